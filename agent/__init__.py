@@ -1,0 +1,1 @@
+"""Haggles as buyer or seller, within its owner's limit."""

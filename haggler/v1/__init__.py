@@ -1,0 +1,1 @@
+"""Stubs generated from `proto/haggler/v1` by `make stubs`. Do not edit."""

@@ -1,0 +1,3 @@
+from haggler_console.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Files to listings, listings to vectors, vectors to a market."""

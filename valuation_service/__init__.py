@@ -1,0 +1,1 @@
+"""Values an item from its comparables, fits the model that does so, and serves it."""
