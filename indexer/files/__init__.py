@@ -1,0 +1,8 @@
+"""Users' files to listings, and results back to files."""
+
+from indexer.files.options import ReadOptions
+from indexer.files.reader import read_rows
+from indexer.files.row import Row
+from indexer.files.writer import write_rows
+
+__all__ = ["ReadOptions", "Row", "read_rows", "write_rows"]

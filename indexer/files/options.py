@@ -1,0 +1,21 @@
+"""What the user can say about how their files are to be read."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    columns: Mapping[str, str] = field(default_factory=dict)  # field -> header; "" leaves the field empty
+    ignore: tuple[str, ...] = ()  # headers that are not read
+    sold: bool = False  # the file's prices are what the items sold for
+    as_of: datetime.date | None = None  # the day of the scrape, for "1 day ago" and "Sep-27"
+    currency: str = ""  # ISO 4217, for prices that name none or only a shared sign such as "Rs"
+    encoding: str = ""  # of text files; "" is UTF-8, or what a byte-order mark says
+    date_order: str = ""  # "dmy" or "mdy", where 01/02/2024 could be either
+    decimal: str = ""  # "." or ",", where 1.234 could be either
+    sheet: str = ""  # of a workbook that has several
+    download_photos: bool = False
+    allow_private_urls: bool = False
+    open_photos: bool = True  # False for uploads: no path or URL that a file names is touched
