@@ -31,7 +31,7 @@ def _records(path: Path) -> list[dict[str, Any]]:
 
 
 def _amount(value: object) -> Decimal | None:
-    return None if value in (None, "") else Decimal(str(value).lstrip("$£").replace(",", ""))
+    return None if value in (None, "", "FREE") else Decimal(str(value).lstrip("$£").replace(",", ""))
 
 
 def _row(file: Path, number: int, values: dict[str, Any], options: ReadOptions) -> Row:
