@@ -24,13 +24,27 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        return getattr(importlib.import_module(f"haggler_console.commands.{cmd_name}"), cmd_name)
+        command = getattr(importlib.import_module(f"haggler_console.commands.{cmd_name}"), cmd_name)
+        _read_environment(command)
+        return command
+
+
+def _read_environment(command: click.Command) -> None:
+    """Lets HAGGLER_SOME_FLAG stand for --some-flag."""
+    for option in command.params:
+        if isinstance(option, click.Option) and not option.envvar:
+            option.envvar = "HAGGLER_" + max(option.opts, key=len).lstrip("-").replace("-", "_").upper()
+    for subcommand in getattr(command, "commands", {}).values():
+        _read_environment(subcommand)
 
 
 @click.group(cls=_Commands, context_settings={"show_default": True, "help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="haggler")
 def haggler() -> None:
-    """Values second-hand items from comparable listings, and haggles over them."""
+    """Values second-hand items from comparable listings, and haggles over them.
+
+    Any flag can be set in the environment: HAGGLER_MARKET for --market.
+    """
 
 
 def main() -> None:

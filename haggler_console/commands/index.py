@@ -1,0 +1,63 @@
+"""`haggler index`: files of listings to a market that is ready to serve."""
+
+from pathlib import Path
+
+import click
+
+from haggler_console.file_options import file_options
+from haggler_console.options import device_option, market_option
+from indexer.encoders import DEFAULT_PHOTO_ENCODER, DEFAULT_TEXT_ENCODER
+from indexer.files import ReadOptions, read_rows
+
+
+@click.command()
+@click.argument(
+    "sources", metavar="FILE_OR_FOLDER...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+@market_option
+@click.option("--dry-run", is_flag=True, help="Show how the files would be read, and change nothing.")
+@click.option(
+    "--skipped",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Save the skipped rows, with the reasons.",
+)
+@file_options
+@click.option(
+    "--text-encoder",
+    default="",
+    metavar="NAME",
+    help=f"A sentence-transformers model, by name or folder.  [default: {DEFAULT_TEXT_ENCODER}]",
+)
+@click.option(
+    "--photo-encoder",
+    default="",
+    metavar="NAME",
+    help=f"A transformers vision model, by name or folder, or a torchvision ResNet such as resnet152.  [default: {DEFAULT_PHOTO_ENCODER}]",
+)
+@device_option
+def index(
+    sources: tuple[Path, ...],
+    market: Path,
+    dry_run: bool,
+    skipped: Path | None,
+    reading: ReadOptions,
+    text_encoder: str,
+    photo_encoder: str,
+    device: str,
+) -> None:
+    """Add listings to a market, and fit its model.
+
+    A market that exists keeps its listings: new rows are added, and rows with a known id or link update theirs.
+    """
+    if dry_run:
+        from haggler_console.dry_run import show_reading
+
+        show_reading(sources, reading)
+        return
+    from haggler_console.indexing import run_indexer
+    from indexer.encoders.runners import choose_device
+    from indexer.staging import EncoderChoice
+
+    choice = EncoderChoice(text_encoder, photo_encoder, choose_device(device))
+    run_indexer(market, read_rows(sources, reading), choice, skipped)

@@ -1,0 +1,132 @@
+"""A market's embeddings, by the digest of what was embedded.
+
+They are committed in small steps, so only what changed is embedded, and a run that was killed carries on.
+"""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from haggler.errors import InvalidInput
+from haggler.listing import Photo, photo_bytes
+from indexer.encoders.encoders import Embedding, PhotoEncoder, TextEncoder, mean_photo
+from indexer.encoders.runners import CORES
+from indexer.masking import mask_money
+from indexer.photos import thumbnail
+from indexer.progress import Progress
+from indexer.records import Record
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS titles (title TEXT PRIMARY KEY, vector BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS photos (digest TEXT PRIMARY KEY, vector BLOB NOT NULL, thumbnail BLOB NOT NULL);
+"""
+_TITLES_A_STEP = 256
+_PHOTOS_A_STEP = 32
+_VECTOR = np.dtype("<f4")
+
+_Job = TypeVar("_Job")
+_Done = TypeVar("_Done")
+
+
+class EmbeddingFile:
+    def __init__(self, path: Path) -> None:
+        self._db = sqlite3.connect(path, timeout=60)
+        self._db.executescript(_SCHEMA)
+
+    def add_titles(self, records: Iterable[Record], encoder: TextEncoder, progress: Progress) -> int:
+        """Embeds the titles that are new, and returns how many there were."""
+        known = {title for (title,) in self._db.execute("SELECT title FROM titles")}
+        new = sorted({mask_money(record.listing.title) for record in records} - known)
+
+        def embed(titles: Sequence[str]) -> list[tuple[str, bytes]]:
+            return list(zip(titles, map(_blob, encoder.embed(titles)), strict=True))
+
+        for rows in _in_steps(embed, new, _TITLES_A_STEP, progress, "Embedding titles"):
+            with self._db:
+                self._db.executemany("INSERT INTO titles VALUES (?, ?)", rows)
+        return len(new)
+
+    def add_photos(
+        self, photos: Sequence[Photo], encoder: PhotoEncoder, progress: Progress
+    ) -> tuple[dict[Photo, str | InvalidInput], int]:
+        """Each photo's digest, or what is wrong with it; and how many photos were new."""
+        known = {digest for (digest,) in self._db.execute("SELECT digest FROM photos")}
+        outcomes: dict[Photo, str | InvalidInput] = {}
+
+        def embed(step: Sequence[Photo]) -> list[tuple[str, bytes, bytes]]:
+            images = {}
+            for photo in step:
+                try:
+                    data = photo_bytes(photo)
+                    digest = hashlib.sha256(data).hexdigest()[:32]
+                    if digest not in known:
+                        images[digest] = encoder.decode(data)
+                    outcomes[photo] = digest
+                except InvalidInput as error:
+                    outcomes[photo] = error
+            vectors = encoder.embed(list(images.values()))
+            return list(zip(images, map(_blob, vectors), map(thumbnail, images.values()), strict=True))
+
+        new = 0
+        for rows in _in_steps(embed, photos, _PHOTOS_A_STEP, progress, "Embedding photos"):
+            with self._db:
+                new += self._db.executemany("INSERT OR IGNORE INTO photos VALUES (?, ?, ?)", rows).rowcount
+        return outcomes, new
+
+    def read(self, records: Iterable[Record]) -> list[Embedding]:
+        titles = {
+            title: _vector(blob) for title, blob in self._db.execute("SELECT title, vector FROM titles")
+        }
+        photos = {
+            digest: _vector(blob) for digest, blob in self._db.execute("SELECT digest, vector FROM photos")
+        }
+        return [
+            Embedding(
+                titles[mask_money(record.listing.title)],
+                mean_photo([photos[digest] for digest in record.photos]),
+            )
+            for record in records
+        ]
+
+    def thumbnail(self, digest: str) -> bytes | None:
+        row = self._db.execute("SELECT thumbnail FROM photos WHERE digest = ?", (digest,)).fetchone()
+        return row[0] if row else None
+
+    def keep_only(self, records: Sequence[Record]) -> None:
+        titles = {mask_money(record.listing.title) for record in records}
+        photos = {digest for record in records for digest in record.photos}
+        with self._db:
+            for table, key, kept in (("titles", "title", titles), ("photos", "digest", photos)):
+                unused = [row for row in self._db.execute(f"SELECT {key} FROM {table}") if row[0] not in kept]
+                self._db.executemany(f"DELETE FROM {table} WHERE {key} = ?", unused)
+
+    def close(self) -> None:
+        self._db.close()
+
+
+def _in_steps(
+    work: Callable[[Sequence[_Job]], _Done], jobs: Sequence[_Job], size: int, progress: Progress, stage: str
+) -> Iterable[_Done]:
+    """Runs the jobs on all cores, and yields each step's result in order."""
+    pool = ThreadPoolExecutor(CORES)
+    try:
+        for number, done in enumerate(
+            pool.map(work, (jobs[at : at + size] for at in range(0, len(jobs), size))), 1
+        ):
+            yield done
+            progress(stage, min(number * size, len(jobs)), len(jobs))
+    finally:
+        pool.shutdown(cancel_futures=True)  # on Ctrl-C, do not finish the queue first
+
+
+def _blob(vector: np.ndarray) -> bytes:
+    return vector.astype(_VECTOR).tobytes()
+
+
+def _vector(blob: bytes) -> np.ndarray:
+    return np.frombuffer(blob, _VECTOR)

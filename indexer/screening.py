@@ -1,0 +1,82 @@
+"""Finds the listings that are no evidence of a price: "wanted" posts, and all but the newest of a repost.
+
+Placeholder prices take a model to tell from cheap items, so the regression finds those.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from indexer.features import SKETCH, Features, sketch_similarities
+from indexer.records import Record
+from indexer.reposts import are_reposts
+from indexer.terms import Block
+
+_WANTED = re.compile(
+    r"^\W*(?:wtb|iso:|suche|in search of|(?:i |we )?(?:want(?:ing)?|looking|would like) to buy|(?:i|we) buy|buying)\b"
+    r"|^\W*wanted\b(?!\W*(?:dead or alive|poster|dvd|blu.?ray))"
+    r"|(?<!most )(?<!always )(?<!ever )(?<!longer )(?<!not )(?<!much )\bwanted\s*(?:$|[-:!,/|*(]|with\b|for cash\b)"
+    r"|\bwanted\b.*\b(?:paid|cash buyer|will collect|any condition|none refused)\b",
+    re.IGNORECASE,
+)
+_BANDS = 6
+
+
+def is_wanted_post(title: str) -> bool:
+    return _WANTED.search(title) is not None
+
+
+def repost_groups(records: Sequence[Record], features: Sequence[Features]) -> np.ndarray:
+    """A group number for each listing. Sales are never grouped: each one happened."""
+    adverts = np.array(
+        [
+            row
+            for row, one in enumerate(features)
+            if not records[row].sold_price and (one.described or one.pictured)
+        ],
+        np.int64,
+    )
+    pairs = [
+        (first, second)
+        for first, second in sorted(_likely_pairs(adverts, features))
+        if _is_repost(features[first], features[second])
+    ]
+    firsts, seconds = np.array(pairs, np.int64).reshape(-1, 2).T
+    links = coo_array((np.ones(len(pairs)), (firsts, seconds)), shape=(len(records), len(records)))
+    return connected_components(links, directed=False)[1]
+
+
+def _likely_pairs(rows: np.ndarray, features: Sequence[Features]) -> set[tuple[int, int]]:
+    """Min-hashing, so that the work grows with the listings and not with their pairs."""
+    if not len(rows):
+        return set()
+    terms = np.array([features[row].sketch_terms[SKETCH[Block.ALL_WORDS]] for row in rows], np.uint32)
+    terms = np.where(terms > 0, terms, terms[:, :1])  # an empty place repeats the heaviest term
+    multipliers = np.random.default_rng(0).integers(2**31, size=(_BANDS, 3), dtype=np.uint32) * 2 + 1
+    pairs: set[tuple[int, int]] = set()
+    for band in multipliers:
+        signature = sum(
+            (terms * multiplier).min(axis=1).astype(np.uint64) << 16 * at
+            for at, multiplier in enumerate(band)
+        )
+        order = np.argsort(signature, kind="stable")
+        for gap in (1, 2):
+            alike = signature[order[gap:]] == signature[order[:-gap]]
+            pairs.update(
+                zip(rows[order[:-gap][alike]].tolist(), rows[order[gap:][alike]].tolist(), strict=True)
+            )
+    return pairs
+
+
+def _is_repost(first: Features, second: Features) -> bool:
+    return bool(
+        are_reposts(
+            first,
+            second.dense[None],
+            sketch_similarities(second.sketch_terms[None], second.sketch_weights[None], first),
+            np.array([second.described]),
+        )[0]
+    )

@@ -1,0 +1,81 @@
+"""The store on Qdrant Edge: Qdrant's own engine, inside this process."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import qdrant_edge as edge
+
+from indexer.store import Conditions, Point, Vectors
+
+# Up to here, scanning the int8 vectors is as quick as walking a graph, misses nothing and builds at once.
+_SCANNED_POINTS = 12_000
+_POINTS_AN_UPDATE = 2_000
+
+
+def build_shard(folder: Path, points: Iterable[Point], count: int, dimension: int) -> "EdgeStore":
+    folder.mkdir()
+    config = edge.EdgeConfig(
+        vectors={"dense": edge.EdgeVectorParams(dimension, edge.Distance.Dot)},
+        sparse_vectors={"terms": edge.EdgeSparseVectorParams()},
+        hnsw_config=edge.HnswIndexConfig(
+            m=16 if count > _SCANNED_POINTS else 0, ef_construct=64, full_scan_threshold=5_000, payload_m=0
+        ),
+        quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8),
+        optimizers=edge.EdgeOptimizersConfig(
+            indexing_threshold=1_000, default_segment_number=1, max_segment_size=10**9
+        ),
+        wal_enabled=False,  # an unfinished shard is never published
+    )
+    shard = edge.EdgeShard.create(str(folder), config)
+    shard.update(edge.UpdateOperation.create_field_index("tags", edge.PayloadSchemaType.Keyword))
+    shard.update(edge.UpdateOperation.create_field_index("day", edge.PayloadSchemaType.Integer))
+    remaining: Iterator[edge.Point] = map(_point, points)
+    while step := list(islice(remaining, _POINTS_AN_UPDATE)):
+        shard.update(edge.UpdateOperation.upsert_points(step))
+    shard.optimize()
+    shard.flush()
+    shard.close()
+    return EdgeStore(folder)
+
+
+class EdgeStore:
+    """Only one process can open a shard, so each opens a copy of its own."""
+
+    def __init__(self, folder: Path) -> None:
+        # The open shard keeps its files mapped, so the copy can go at once and a killed process leaves none.
+        with tempfile.TemporaryDirectory(prefix="haggler-shard-", ignore_cleanup_errors=True) as copy:
+            shutil.copytree(folder, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            self._shard = edge.EdgeShard.load(copy)
+        self._params = edge.SearchParams(
+            hnsw_ef=96, quantization=edge.QuantizationSearchParams(rescore=False)
+        )
+
+    def search(self, query: Vectors, where: Conditions | None, limit: int) -> list[int]:
+        only = _filter(where) if where else None
+        nearest = (
+            edge.Query.Nearest(query.dense.tolist(), "dense"),
+            edge.Query.Nearest(edge.SparseVector(query.terms, query.weights), "terms"),
+        )
+        requests = (edge.SearchRequest(one, limit, filter=only, params=self._params) for one in nearest)
+        return [point.id for request in requests for point in self._shard.search(request)]  # type: ignore[misc]
+
+    def close(self) -> None:
+        self._shard.close()
+
+
+def _point(point: Point) -> edge.Point:
+    vectors = point.vectors
+    named = {"dense": vectors.dense.tolist(), "terms": edge.SparseVector(vectors.terms, vectors.weights)}
+    return edge.Point(point.row, named, {"tags": point.tags, "day": point.day})
+
+
+def _filter(where: Conditions) -> edge.Filter:
+    must = [edge.FieldCondition("tags", match=edge.MatchValue(tag)) for tag in where.tags]
+    if where.first_day or where.last_day:
+        must.append(
+            edge.FieldCondition("day", range=edge.RangeFloat(gte=where.first_day, lte=where.last_day))
+        )
+    return edge.Filter(must=list(must))

@@ -1,0 +1,93 @@
+"""What the matching network is shown: each comparable's likeness to the item, and how its price sits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from indexer.catalogue import Catalogue
+from valuation_service.regression import WHOLE, Part, Regression
+from valuation_service.retrieval import LIKENESS, Found, Query
+
+PAIR_INPUTS = len(LIKENESS) + 12
+ITEM_INPUTS = 15
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Prices are logarithms, counted from `anchor`: the regression's prediction for the item."""
+
+    anchor: float
+    prices: np.ndarray
+    adjustments: np.ndarray  # how much dearer the regression expects the item to be than each comparable
+    similarity: np.ndarray
+    pair_inputs: np.ndarray  # [comparables, PAIR_INPUTS]
+    item_inputs: np.ndarray  # [ITEM_INPUTS]
+    support: float  # how close the nearest listings come to what the item is
+    detail: int  # 0 to 3: whether the item has a description, and whether it has a photo
+
+
+def gather_evidence(
+    query: Query, found: Found, sold: bool, catalogue: Catalogue, regression: Regression
+) -> Evidence:
+    """`sold` asks for the price that the item would sell at, not the price that would be asked."""
+    rows, similarity, features = found.rows, found.similarity, query.features
+    fit = WHOLE if found.own_row is None else int(regression.folds[found.own_row])
+    nearness = np.exp(10 * (similarity - similarity[0]))
+    nearness /= nearness.sum()
+
+    # What is not known of the item is taken to be as in its comparables.
+    their_parts = regression.parts[fit][rows]
+    known = np.ones(len(Part), bool)
+    known[1:] = (
+        features.described,
+        features.pictured,
+        found.likeness[:, 5].any(),
+        query.category,
+        query.condition,
+    )
+    assumed = np.where(known, 0, nearness @ their_parts)
+    anchor = float(regression.predict(features, query.day, sold, fit) @ known + assumed.sum())
+
+    prices = catalogue.log_price[rows] - np.float32(anchor)
+    adjustments = anchor - their_parts.sum(axis=1)
+    residuals = prices + adjustments
+    centre = nearness @ prices
+    from_centre, residual_sizes = np.abs(prices - centre), np.abs(residuals)
+    pair_inputs = np.array(
+        [
+            *found.likeness.T,
+            similarity,
+            similarity - similarity[0],
+            prices,
+            np.abs(prices),
+            residuals,
+            residual_sizes,
+            adjustments,
+            np.abs(adjustments),
+            from_centre,
+            regression.folds[rows] == fit,  # its residual is out of sample, and so larger
+            catalogue.sold[rows] != sold,
+            catalogue.described[rows],
+        ],
+        np.float32,
+    ).T
+    support = float(np.sort(found.likeness[:, 0] + found.likeness[:, 3] / 2)[-3:].mean()) / 1.5
+    item_inputs = np.array(
+        [
+            anchor,
+            centre,
+            np.sort(prices)[len(prices) // 2],
+            nearness @ from_centre,
+            nearness @ residual_sizes,
+            similarity[0],
+            similarity.sum() / len(rows),
+            support,
+            np.abs(assumed[1:] - their_parts[:, 1:]).T.dot(nearness)
+            @ ~known[1:],  # how much the unknown could matter
+            sold,
+            *known[1:],
+        ],
+        np.float32,
+    )
+    detail = features.described + 2 * features.pictured
+    return Evidence(anchor, prices, adjustments, similarity, pair_inputs, item_inputs, support, detail)

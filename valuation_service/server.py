@@ -1,0 +1,75 @@
+"""The gRPC face of the estimator: decode, value, encode."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from haggler import limits
+from haggler import valuation_wire as wire
+from haggler.errors import HagglerError, InvalidInput
+from haggler.listing import Listing
+from haggler.serving import Server, rpc
+from haggler.v1 import valuation_pb2 as pb
+from haggler.v1.valuation_pb2_grpc import add_ValuationServiceServicer_to_server
+from haggler.valuation import MarketInfo
+from indexer.encoders.runners import CORES, Device
+from indexer.market import MarketFolder
+from valuation_service.live import LiveMarket
+from valuation_service.retrieval import COMPARABLES
+
+_GPU_THREADS = 64  # a batch is made of the requests that are waiting at once
+
+
+class ValuationServicer:
+    def __init__(self, market: LiveMarket) -> None:
+        self._market = market
+
+    @rpc
+    def Value(self, request: pb.ValueRequest) -> pb.ValueResponse:
+        item, where = wire.decode_listing(request.item), wire.decode_filter(request.filter)
+        valuation = self._market.estimator.value(item, where, request.with_readout)
+        return pb.ValueResponse(valuation=wire.encode_valuation(valuation))
+
+    @rpc
+    def ValueBatch(self, request: pb.ValueBatchRequest) -> pb.ValueBatchResponse:
+        if len(request.items) > limits.BATCH_ITEMS:
+            raise InvalidInput(
+                f"the batch has {len(request.items):,} items; the limit is {limits.BATCH_ITEMS:,}"
+            )
+        items, where = list(map(_listing_or_error, request.items)), wire.decode_filter(request.filter)
+        results = self._market.estimator.value_many(items, where, request.with_readout)
+        return pb.ValueBatchResponse(results=map(wire.encode_result, results))
+
+    @rpc
+    def FindComparables(self, request: pb.FindComparablesRequest) -> pb.FindComparablesResponse:
+        if request.limit > limits.COMPARABLES:
+            raise InvalidInput(f"the limit must be from 1 to {limits.COMPARABLES}, not {request.limit}")
+        estimator = self._market.estimator
+        item, where = wire.decode_listing(request.item), wire.decode_filter(request.filter)
+        found = estimator.comparables(item, where, request.limit or COMPARABLES)
+        return pb.FindComparablesResponse(
+            comparables=[wire.encode_comparable(one, estimator.manifest.currency) for one in found],
+            generation=estimator.manifest.generation,
+        )
+
+    @rpc
+    def DescribeMarket(self, request: pb.DescribeMarketRequest) -> pb.DescribeMarketResponse:
+        return wire.encode_market(self._market.estimator.info())
+
+
+@contextmanager
+def serve_market(market: MarketFolder, port: int, device: Device) -> Iterator[tuple[Server, MarketInfo]]:
+    """Serves until the block ends. Port 0 means any free one."""
+    server = Server(port, threads=_GPU_THREADS if device == "cuda" else 2 * CORES)
+    name = pb.DESCRIPTOR.services_by_name["ValuationService"].full_name
+    with (
+        closing(LiveMarket(market, device)) as live,
+        server.start(name, add_ValuationServiceServicer_to_server, ValuationServicer(live)),
+    ):
+        yield server, live.estimator.info()
+
+
+def _listing_or_error(item: pb.Listing) -> Listing | HagglerError:
+    try:
+        return wire.decode_listing(item)
+    except InvalidInput as error:
+        return error
