@@ -21,3 +21,8 @@ class Row:
     problem: str = ""  # why there is no listing, or why it has no price
     notes: tuple[str, ...] = ()  # what was lost without losing the row
     id: str = ""
+    unit: str = "line"  # what `number` counts: "line", "row" or "record"
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, {self.unit} {self.number}"
