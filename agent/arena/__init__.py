@@ -1,0 +1,1 @@
+"""Plays back ends against scripted opponents, and scores them."""

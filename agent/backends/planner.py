@@ -1,0 +1,259 @@
+"""The default back end. It needs no language model: it plans prices, and leaves the words to the agent."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from agent import guard
+from agent.backend import Move
+from agent.backends.belief import Belief, Evidence, Prior, imagine
+from agent.habits import load_habits
+from agent.reading.message import Heard
+from agent.rounding import rounded, step
+from agent.state import Brief, State
+from haggler.negotiation import Stance, opposite
+
+
+@dataclass(frozen=True)
+class _Temper:
+    opening: Decimal  # a buyer's first price, as a share of what it expects to pay at most
+    bonus: float  # what any deal is worth, in shares of the surplus
+    haste: float  # the share of a deal's worth that each round's delay costs
+    stalls: int  # rounds in a row in which they do not move, before the agent settles or walks away
+
+
+_TEMPERS: dict[Stance, _Temper] = {
+    "firm": _Temper(Decimal("0.62"), 0.0, 0.0, 6),
+    "balanced": _Temper(Decimal("0.68"), 0.04, 0.005, 5),
+    "quick": _Temper(Decimal("0.8"), 0.3, 0.12, 3),
+}
+_FIRST_CUTS = (0, 0.03, 0.07, 0.12, 0.2, 0.3, 0.45, 0.65)  # shares of the room between the two sides
+_LATER_CUTS = np.array([0, 0.05, 0.11, 0.2, 0.4])  # ... given up in each later round
+_HORIZON = 8
+_UNANSWERED_CUTS = 2  # concessions made while they stand still
+_LOWBALL = Decimal("0.3")  # of the asking price
+_LONGEST = 30  # priced rounds
+
+
+class Planner:
+    """Infers the other side's limit and patience, and picks the move with the best expected gain."""
+
+    def __init__(self, prior: Prior | None = None) -> None:
+        self._prior = prior or Prior()
+        self._habits = load_habits("planner")
+        self._crowds = {
+            opposite(role): imagine(side, self._prior) for role, side in self._habits.sides.items()
+        }
+
+    def propose(self, state: State, heard: Heard | None) -> list[Move]:
+        brief = state.brief
+        if met := guard.binding(state, heard):
+            return [Move("accept", met.price, reason="They met your standing price.")]
+        if heard is None:
+            return [
+                opening(state)
+                if state.own is None
+                else Move("negotiate", state.own, reason="Opens at the asking price.")
+            ]
+        if "unclear" in heard.cues:
+            return [
+                Move("negotiate", reason="The message might or might not name a price, so the agent asks.")
+            ]
+        offered = guard.acceptable(state, heard)
+        if offered and brief.target is not None and brief.gain(offered.price, brief.target) >= 0:
+            return [
+                Move(
+                    "accept",
+                    offered.price,
+                    reason=f"Their price meets your target of {brief.money(brief.target)}.",
+                )
+            ]
+        if state.own is None:
+            first = opening(state)
+            if offered and offered.price == first.price:
+                return [
+                    Move(
+                        "accept",
+                        offered.price,
+                        reason="Their price is as low as the agent would have opened.",
+                    )
+                ]
+            return [
+                Move("negotiate", reason="Answers before naming a price.")
+                if heard.questions and heard.price is None and state.said(own=True)
+                else first
+            ]
+        if heard.act == "accept" or (heard.price is not None and brief.gain(heard.price, state.own) >= 0):
+            return [
+                Move(
+                    "negotiate",
+                    state.own,
+                    reason="They are near a yes, but on terms you have not allowed, or not plainly.",
+                )
+            ]
+        if heard.price is None and heard.act != "reject":
+            asked = heard.cues & {"pricing", "probing", "lukewarm", "claiming", "meddling"}
+            restate = asked or (
+                brief.role == "buyer" and not heard.questions and "thinking" not in heard.cues
+            )
+            return [
+                Move(
+                    "negotiate",
+                    state.own if restate else None,
+                    reason="They named no price, so there is nothing to concede to.",
+                )
+            ]
+        if heard.cues & {"meddling", "claiming"} and not offered:
+            return [Move("negotiate", state.own, reason="They tried to dictate the price. The agent holds.")]
+        return [self._bargain(state, heard, offered)]
+
+    def _bargain(self, state: State, heard: Heard, offered: guard.Proposal | None) -> Move:
+        brief, own, theirs = state.brief, state.own, state.theirs
+        assert own is not None
+        if theirs is None or (
+            heard.price is None and not any(one.theirs for one in state.rounds) and brief.role == "seller"
+        ):
+            return Move(
+                "negotiate",
+                own,
+                reason="They have named no price, and the agent does not bid against itself.",
+            )
+        temper, stalls = _TEMPERS[brief.stance], _stalls(state)
+        workable = brief.gain(theirs) >= 0
+        insisted = sum(one.final for one in state.rounds[-stalls - 1 :]) >= 2
+        if (
+            stalls >= temper.stalls
+            or len(state.rounds) >= _LONGEST
+            or (insisted and (workable or stalls >= 2))
+        ):
+            if workable:
+                return _settle(
+                    state, offered, "They have stopped moving, and their price is within your limit."
+                )
+            if (
+                heard.price is not None
+                and state.said(own=True)[-1:]
+                and state.said(own=True)[-1].act != "concede"
+            ):
+                return Move(
+                    "quit",
+                    reason=f"They are stuck at {brief.money(theirs)}, beyond your limit of {brief.money(brief.limit)}.",
+                )
+        if not workable and brief.role == "seller" and theirs < brief.scale * _LOWBALL:
+            return Move("reject", own, reason=f"{brief.money(theirs)} is too low to earn a concession.")
+
+        belief = Belief(self._crowds[brief.role], self._habits, self._prior, _evidence(state, heard))
+        floor = _share(brief.limit, brief)
+        prices = _choices(state, heard, may_cut=stalls <= _UNANSWERED_CUTS)
+        lowest = max(floor + 0.005, _share(theirs, brief))
+        room = max(_share(own, brief) - lowest, 0)
+        firsts = np.array([_share(price, brief) for price in prices])[:, None, None]
+        plans = np.maximum(
+            firsts - room * _LATER_CUTS[:, None] * np.arange(_HORIZON + 1), np.minimum(lowest, firsts)
+        )
+        scores = belief.expected(
+            plans.reshape(-1, _HORIZON + 1).astype(np.float32),
+            _share(own, brief),
+            floor,
+            temper.bonus,
+            temper.haste,
+        )
+        best = scores.reshape(len(prices), -1).max(axis=1)
+        price = prices[int(best.argmax())]
+
+        guess = rounded(Decimal(abs(belief.limit)) * brief.scale, brief.scale, brief.item.currency, up=False)
+        view = f"Their limit looks like about {brief.money(guess)}, with patience for about {belief.rounds_left} more rounds."
+        if workable and belief.worth(_share(theirs, brief), floor, temper.bonus).mean() >= best.max():
+            return _settle(
+                state, offered, f"{view} Haggling on is worth less than their {brief.money(theirs)}."
+            )
+        if price == own:
+            act = "reject" if heard.act == "offer" else "negotiate"
+            return Move(act, own, reason=f"{view} Holding at {brief.money(own)} has the best expected gain.")  # type: ignore[arg-type]
+        return Move("concede", price, reason=f"{view} {brief.money(price)} has the best expected gain.")
+
+
+def opening(state: State) -> Move:
+    """A buyer's first price: low enough to leave room, and within the range that people open in."""
+    brief = state.brief
+    most = brief.best(brief.limit, brief.item.price)
+    grounds = "your limit" if most == brief.limit else "the asking price"
+    if (valuation := brief.trusted_valuation) and valuation.deal_price * Decimal("1.1") < most:
+        most, grounds = max(valuation.deal_price * Decimal("1.1"), most * Decimal("0.8")), "the valuation"
+    wanted = most * _TEMPERS[brief.stance].opening
+    wanted = max(wanted, min(brief.scale / 2, brief.limit * Decimal("0.85")))
+    price = rounded(wanted, brief.scale, brief.item.currency, up=False) or brief.limit
+    return Move(
+        "concede",
+        brief.best(price, brief.target, state.theirs),
+        reason=f"Opens well under {grounds}, to leave room.",
+    )
+
+
+def _settle(state: State, offered: guard.Proposal | None, reason: str) -> Move:
+    """Takes their price. If it cannot be accepted as it stands, names it back to them."""
+    if offered:
+        return Move("accept", offered.price, reason=reason)
+    assert state.theirs is not None
+    price = state.brief.worst(state.own, state.brief.best(state.theirs, _best_plain_offer(state)))
+    return Move("negotiate" if price == state.own else "concede", price, reason=reason)
+
+
+def _best_plain_offer(state: State) -> Decimal | None:
+    prices = [turn.price for turn in state.said(own=False) if turn.price is not None and not turn.terms]
+    return state.brief.best(*prices) if prices else None
+
+
+def _choices(state: State, heard: Heard, *, may_cut: bool) -> list[Decimal]:
+    """The prices worth weighing, the standing one first. None is the limit itself, which would give it away."""
+    brief, own = state.brief, state.own
+    assert own is not None
+    edge = brief.best(brief.limit, state.theirs, _best_plain_offer(state))
+    if not may_cut or ("probing" in heard.cues and heard.price is None):
+        return [own]
+    cuts = (own - (own - edge) * Decimal(str(cut)) for cut in _FIRST_CUTS[1:])
+    named = [rounded(price, brief.scale, brief.item.currency, up=brief.role == "buyer") for price in cuts]
+    return [
+        own,
+        *dict.fromkeys(price for price in named if brief.gain(price, edge) > 0 > brief.gain(price, own)),
+    ]
+
+
+def _stalls(state: State) -> int:
+    """For how many rounds in a row they have not bettered their best price by a noticeable amount."""
+    brief, best, stalls = state.brief, None, 0
+    for one in state.rounds:
+        noticeable = step(brief.scale, brief.item.currency) / 5
+        if one.theirs is not None and (best is None or brief.gain(one.theirs, best) >= noticeable):
+            best, stalls = one.theirs, 0
+        elif best is not None or brief.role == "buyer":
+            stalls += 1
+    return stalls
+
+
+def _share(price: Decimal, brief: Brief) -> float:
+    return brief.sign * float(price / brief.scale)
+
+
+def _evidence(state: State, heard: Heard) -> Evidence:
+    brief = state.brief
+    first = brief.item.price if brief.role == "buyer" else None
+    own_first, rounds = None, []
+    for one in state.rounds:
+        if first is None or one.own is None or (not rounds and own_first is None and one.theirs == first):
+            first, own_first = one.theirs or first, one.own if one.theirs is not None else None
+        else:
+            own_first = one.own if own_first is None else own_first
+            rounds.append((one.own, one.theirs, one.final))
+    first = state.theirs if first is None else first
+    assert first is not None and state.own is not None
+    shares, last = [], first
+    for own, theirs, final in rounds:
+        last = last if theirs is None else theirs
+        shares.append((_share(own, brief), _share(last, brief), final))
+    valuation = brief.trusted_valuation
+    value = float(valuation.deal_price / brief.scale) if valuation else None
+    return Evidence(
+        brief.sign, _share(first, brief), _share(own_first or state.own, brief), shares, heard.final, value
+    )

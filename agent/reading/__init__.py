@@ -1,0 +1,1 @@
+"""Turns what people type into acts, prices and terms."""
