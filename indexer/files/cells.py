@@ -8,6 +8,8 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from functools import lru_cache
 
 from haggler.errors import InvalidInput
 from indexer.files import limits
@@ -22,7 +24,8 @@ class ShownAmount(float):
     number_format: str
 
 
-_BLANKS = frozenset({"nan", "nat", "null", "none", "<na>", "n/a", "#n/a", "undefined", "-", "—", "\\n"})
+SPREADSHEET_ERRORS = frozenset({"#n/a", "#div/0!", "#ref!", "#value!", "#name?", "#num!", "#null!"})
+_BLANKS = SPREADSHEET_ERRORS | {"nan", "nat", "null", "none", "<na>", "n/a", "undefined", "-", "—", "\\n"}
 _SUSPECT = re.compile(r"[&<\\]|[^ -~]")
 _ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,30};)")
 _TAG = re.compile(
@@ -72,8 +75,15 @@ def to_line(cell: object) -> str:
 
 def to_label(cell: object) -> str:
     """On one line, and without the ".0" that spreadsheets and data frames give a whole number."""
+    return _recurring_label(cell) if type(cell) is str and len(cell) < 100 else _label(cell)
+
+
+def _label(cell: object) -> str:
     text = to_line(cell)
     return text.partition(".")[0] if text.endswith("0") and _WHOLE.fullmatch(text) else text
+
+
+_recurring_label = lru_cache(maxsize=2**14)(_label)
 
 
 def first_text(row: Cells, headers: Sequence[str]) -> str:
@@ -87,7 +97,7 @@ def first_text(row: Cells, headers: Sequence[str]) -> str:
 def flatten(values: Cells) -> Cells:
     """Nested objects become columns: {"price": {"amount": 5}} has the column "price.amount"."""
     for value in values.values():
-        if isinstance(value, dict | list) or (isinstance(value, str) and value.startswith(_PRINTED_NESTING)):
+        if value.startswith(_PRINTED_NESTING) if isinstance(value, str) else isinstance(value, dict | list):
             flat: dict[str, object] = {}
             _flatten_into(flat, "", values, 1)
             return flat
@@ -105,6 +115,11 @@ def _flatten_into(flat: dict[str, object], prefix: str, values: Cells, depth: in
             _check_nesting(value, depth)
             value = _named_values(value) or value
         if isinstance(value, dict):
+            if type(value.get("amount")) is type(value.get("divisor")) is int and value["divisor"] > 0:
+                value = {
+                    **value,
+                    "amount": Decimal(value["amount"]) / value["divisor"],
+                }  # as Etsy gives money
             _flatten_into(flat, f"{prefix}{name}.", value, depth + 1)
         else:
             flat[f"{prefix}{name}"] = value

@@ -32,6 +32,7 @@ def currencies_of(sign: str) -> tuple[str, ...]:
     """Every currency that a sign, word or code can stand for; none if it is not one."""
     if known := _CURRENCIES.get(sign.casefold().rstrip(".")):
         return known
+    sign = sign.removesuffix("$")  # "CAD$"
     if len(sign) != 3 or not sign.isalpha() or (sign.lower() in _ALSO_WORDS and not sign.isupper()):
         return ()
     try:

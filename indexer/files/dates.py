@@ -13,7 +13,7 @@ UNREADABLE = "the date could not be read"
 NEEDS_ANCHOR = 'a date such as "1 day ago" or "Sep-27" was left out: pass --as-of YYYY-MM-DD'
 
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.]?)(\d\d?)\2(\d\d?)(?:[T ,].*)?")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)(?:\2 ?(\d{4}|\d\d))?\.?(?:[T ,].*)?")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)(?:\2 ?(\d{4}|\d\d))?\.?(?:[T ,]\D{0,4}\d.*)?")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _CLOCK = re.compile(
     r"(?:\b(?:at|um|в|о|à) )?\b\d\d?:\d\d(?::\d\d)?(?: ?[ap]m\b)?(?: [A-Z]{3,4}$| ?[-+]\d{4})?", re.I

@@ -11,10 +11,11 @@ from indexer.files.prices import SCALES
 # For each field, best first. A name after "?" has other uses too: it counts only when no better name is
 # there and the column's values bear it out.
 _NAMES = {
-    "title": """title, headline, marketplace listing title, titel, titre, título, titolo, tytuł, judul,
-        başlık, rubrik, заголовок, название, назва, наименование, 标题, タイトル, 商品名, 제목 ? name, heading,
-        subject, item, product, listing, ad, article, artikel, bezeichnung, produkt, nom, nombre, producto,
-        nome, produto, nazwa, naam, nama, товар, car name, vehicle name, vehicle""",
+    "title": """title, item name, product name, listing name, headline, marketplace listing title, titel,
+        titre, título, titolo, tytuł, judul, başlık, rubrik, заголовок, название, назва, наименование, 标题,
+        タイトル, 商品名, 제목
+        ? name, heading, subject, item, product, listing, ad, article, artikel, bezeichnung, produkt, nom,
+        nombre, producto, nome, produto, nazwa, naam, nama, товар, car name, vehicle name, vehicle""",
     "description": """description, desc, full description, body text, description text, beschreibung,
         descripción, descrição, descrizione, beschrijving, omschrijving, opis, deskripsi, açıklama, описание,
         опис, 描述 ? body, details, text, content, short description, summary""",
@@ -46,6 +47,7 @@ _NAMES = {
 }
 FIELDS = tuple(_NAMES)
 MONEY_FIELDS = ("price", "sold_price", "true_price")
+WITH_UNIT = 1000  # added to the rank of "price_usd": beside a plain "price", it is a conversion
 
 _OWNER = re.compile(r"(?:item|listing|product|ad|advert|post|posting|lot|data|node) (?=.)")
 _PICTURE = r"(?:photo|image|img|picture|pic|thumbnail|thumb|foto|bild|bilder|imagen|фото)s?"
@@ -57,13 +59,13 @@ _ABOUT_MONEY = re.compile(
     r"price|preis|\b(?:prix|precio|preco|prezzo|prijs|cena|harga|цена|ціна|стоимость|asking|costs?|value"
     r"|valuation|worth|amount|paid|pay|payments?|fees?|tax|vat|bids?|offers?|discount|msrp|rrp|retail"
     r"|shipping|postage|profit|margin|markup|revenue|sold|sales?|rent|deposit|emi|estimated?|appraisal"
-    r"|reserve|budget|target|lowest|currency|usd|eur|gbp)\b|^(?:limit|min|max|minimum|maximum|total"
+    r"|limit|reserve|budget|target|lowest|currency|usd|eur|gbp)\b|^(?:bottom|min|max|minimum|maximum|total"
     r"|subtotal|net|final|low|high)$"
 )
 _BOOKKEEPING = re.compile(
     r"\b(?:ids?|uuid|guid|sku|vin|urls?|uri|links?|href|slug|hash|token|unnamed|scraped?|scraper|crawled"
     r"|timestamp|created|updated|modified|posted|expires?|views?(?= count|$)(?<!\bview)|watchers|likes"
-    r"|favou?rites|e ?mail|contact|telephone|whatsapp|username|password|notes?|comments?|private|internal"
+    r"|favou?rites|e ?mail|contact|telephone|whatsapp|username|password|notes?|skipped|remarks?|comments?|private|internal"
     rf"|comparables?|{_PICTURE})\b|\b(?:phone|mobile) (?:number|no)\b|^(?:haggler|seller|user|buyer"
     r"|customer)\b(?! type)|^(?:|no|nr|n|num|number|index|idx|row|row number|line|s no|sr no|column \d+"
     r"|level \d+|index level \d+|page|rank|position|source|file|status|phone|tel|mobile|owner name|query"
@@ -108,8 +110,9 @@ def meanings(header: str) -> dict[str, tuple[bool, int]]:
         if _PHOTO.fullmatch(name):
             return {"photos": (False, 0)}
         bare = "".join(word for word in name.split() if not _is_unit(word))
-        if found := {field: how for field, how in _MEANINGS.get(bare, {}).items() if field in MONEY_FIELDS}:
-            return found
+        money = {field: how for field, how in _MEANINGS.get(bare, {}).items() if field in MONEY_FIELDS}
+        if money and "/" not in header:  # "Price/ft" is not in forints
+            return {field: (doubtful, WITH_UNIT + rank) for field, (doubtful, rank) in money.items()}
     return {}
 
 
@@ -120,6 +123,7 @@ def _is_unit(word: str) -> bool:
     return word == "in" or word in _HEADER_SCALES or bool(currencies_of(word))
 
 
+@lru_cache(maxsize=8192)
 def units(header: str) -> tuple[str, Decimal]:
     """The currency sign and the scale in a header such as "Price (€)" or "price_in_lakhs"."""
     words = key(header).split()

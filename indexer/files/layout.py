@@ -2,12 +2,13 @@
 
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from haggler.errors import InvalidInput
-from indexer.files import headers
+from indexer.files import headers, limits
 from indexer.files.cells import Cells, to_line
 from indexer.files.dates import is_date
 from indexer.files.headers import MONEY_FIELDS, key
@@ -35,9 +36,15 @@ class Layout:
 class Columns:
     """A file's cells, by column."""
 
-    def __init__(self, names: Sequence[str], rows: Sequence[Cells]) -> None:
-        self.names = names
+    def __init__(self, rows: Sequence[Cells]) -> None:
         self.rows = rows
+        self._cells: dict[str, list[object]] = defaultdict(list)
+        for row in rows:
+            for name, cell in row.items():
+                self._cells[name].append(cell)
+        self.names = list(self._cells)
+        if len(self.names) > limits.KEYS:
+            raise InvalidInput(f"it is over the limit of {limits.KEYS:,} different keys")
 
     def named(self, header: str) -> tuple[str, ...]:
         """The columns that the user means by `header`. "Year+Make+Model" means three."""
@@ -48,8 +55,7 @@ class Columns:
         return tuple(name for name in self.names if key(name) == key(header) != "")[:1]
 
     def sample(self, header: str, size: int = _SAMPLE) -> list[str]:
-        texts = (to_line(row[header]) for row in self.rows if header in row)
-        return list(islice(filter(None, texts), size))
+        return list(islice(filter(None, map(to_line, self._cells[header])), size))
 
     def mostly(self, header: str, test: Callable[[str], object]) -> bool:
         sample = self.sample(header)
@@ -64,9 +70,11 @@ def find_layout(columns: Columns, options: ReadOptions) -> Layout:
         if not header or columns.named(header)
     }
     title_parts = chosen.pop("title") if len(chosen.get("title", ())) > 1 else ()
-    free = [name for name in columns.names if name not in ignored.union(*chosen.values())]
+    taken = ignored.union(*chosen.values())
+    free = [name for name in columns.names if name not in taken]
+    known = list(filter(headers.meanings, free))
     fields = {
-        field: chosen[field] if field in chosen else _recognise(field, free, columns)
+        field: chosen[field] if field in chosen else _recognise(field, known, columns)
         for field in headers.FIELDS
     }
     if title_parts or not fields["title"]:
@@ -95,12 +103,20 @@ def _recognise(field: str, free: Sequence[str], columns: Columns) -> tuple[str, 
     ranked = sorted(
         (headers.meanings(name)[field], at) for at, name in enumerate(free) if field in headers.meanings(name)
     )
-    sure = tuple(free[at] for (doubtful, _), at in ranked if not doubtful)
+    sure = tuple(free[at] for (doubtful, rank), at in ranked if not doubtful and rank < headers.WITH_UNIT)
+    sure = sure or tuple(free[at] for (doubtful, _), at in ranked if not doubtful)
     if field == "id":  # a product can be listed many times
         sure = tuple(name for name in sure if "product" not in key(name))
     if any(columns.sample(name, 1) for name in sure):
         return sure
-    return next(((free[at],) for _, at in ranked if _bears_out(field, free[at], columns)), sure)
+    likely = [free[at] for _, at in ranked if _bears_out(field, free[at], columns)]
+    if field == "title":  # beside "Item", "Name" may be the seller's
+        likely.sort(key=lambda name: -_vocabulary(name, columns))
+    return tuple(likely[:1]) or sure
+
+
+def _vocabulary(name: str, columns: Columns) -> int:
+    return len(set(" ".join(columns.sample(name)).split()))
 
 
 def _bears_out(field: str, name: str, columns: Columns) -> bool:
@@ -117,9 +133,9 @@ def _bears_out(field: str, name: str, columns: Columns) -> bool:
     if field == "sold_price" and key(name) != "final":
         # Beside a plain "price", a "sale price" may be a discount and "sold" a count.
         others = {key(other) for other in columns.names if "price" in headers.meanings(other)}
-        if key(name) == "sold":
+        if key(name) == "sold" and not columns.mostly(name, _has_currency_sign):
             return any("ask" in other for other in others) and columns.mostly(name, _is_more_than_one)
-        if others and not any("ask" in other or "list" in other for other in others):
+        if key(name) != "sold" and others and not any("ask" in other or "list" in other for other in others):
             return False
     return columns.mostly(name, _is_amount)
 
@@ -147,7 +163,7 @@ def _title_parts(free: Sequence[str], columns: Columns) -> tuple[str, ...]:
         is_other = headers.meanings(name).keys() - {"description"} or re.search(
             "locat|city|address", key(name)
         )
-        return not is_other, len(set(" ".join(columns.sample(name)).split()))
+        return not is_other, _vocabulary(name, columns)
 
     raise _missing("title", max(candidates, key=likelihood, default=""), columns)
 
@@ -209,7 +225,9 @@ def _tracks(name: str, price: str, columns: Columns) -> bool:
     pairs = {
         (amount, other)
         for row in columns.rows[:_SAMPLE]
-        if (other := parse_price(row.get(name)).amount) and (amount := parse_price(row.get(price)).amount)
+        if name in row
+        and (other := parse_price(row[name]).amount)
+        and (amount := parse_price(row.get(price)).amount)
     }
     ratios = sorted(other / amount for amount, other in pairs)
     return len(ratios) >= 5 and ratios[-1] * 100 < ratios[0] * 101 and max(pairs)[0] > 2 * min(pairs)[0]

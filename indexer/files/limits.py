@@ -7,7 +7,9 @@ PACKING_RATIO = 200  # real exports shrink 3 to 30 times
 SMALL_BYTES = 64 * 2**20  # up to here, any ratio will do
 ROWS = 5_000_000
 COLUMNS = 2_000
+KEYS = 50_000  # different ones in a JSON file, where each listing may bring its own attributes
 CELLS = 200_000_000  # rows times columns, empty cells included
+PADDING = 50  # short rows are filled out to the header, which a small file could make costly
 NESTING = 32
 
 

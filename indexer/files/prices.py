@@ -5,7 +5,7 @@ import unicodedata
 from decimal import Decimal
 from typing import NamedTuple
 
-from indexer.files.cells import ShownAmount, to_line
+from indexer.files.cells import SPREADSHEET_ERRORS, ShownAmount, to_line
 from indexer.files.currencies import currencies_of
 
 NEGATIVE = "the price is negative"
@@ -67,6 +67,8 @@ def parse_price(cell: object) -> Written:
         )
     if isinstance(cell, str) and re.fullmatch(r"[-+]?(?:nan|inf|infinity|∞)", cell.strip(), re.IGNORECASE):
         return Written(problem=NOT_FINITE)
+    if isinstance(cell, str) and cell.strip().lower() in SPREADSHEET_ERRORS:
+        return Written(problem="the price is a spreadsheet error")
     text = unicodedata.normalize("NFKC", to_line(cell))
     if not text:
         return Written()

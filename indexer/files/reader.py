@@ -6,15 +6,14 @@ from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
-from haggler import limits as listing_limits
+from haggler import limits
 from haggler.errors import InvalidInput
 from haggler.listing import Listing
-from indexer.files import limits
 from indexer.files.cells import Cells, first_text, flatten, to_label, to_text
 from indexer.files.dates import DateReader
 from indexer.files.finding import find_files
 from indexer.files.formats import read_table
-from indexer.files.formats.table import Record, is_blank
+from indexer.files.formats.table import is_blank
 from indexer.files.layout import Columns, Layout, find_layout
 from indexer.files.options import ReadOptions
 from indexer.files.photos import PhotoReader, Photos
@@ -71,8 +70,7 @@ class ListingFile:
         if self._records and all(record.problem for record in self._records):
             first = self._records[0]
             raise InvalidInput(f"no row can be read; at {self.table.unit} {first.number}, {first.problem}")
-        self.columns = Columns(list({name: None for cells in self._cells for name in cells}), self._cells)
-        limits.check_shape(len(self._cells), len(self.columns.names))
+        self.columns = Columns(self._cells)
         self.layout = find_layout(self.columns, options) if self._records else Layout({}, (), {}, {}, False)
         fields = self.layout.fields
         self._prices = PriceReader(self._cells, fields, options, "USD" if self.layout.cocoa else "")
@@ -82,15 +80,15 @@ class ListingFile:
 
     def rows(self) -> Iterator[Row]:
         for start in range(0, len(self._records), _BATCH_ROWS):
-            batch = slice(start, start + _BATCH_ROWS)
-            records, cells = self._records[batch], self._cells[batch]
-            for record, row, photos in zip(records, cells, self._photos.read(cells), strict=True):
+            for at, photos in enumerate(self._photos.read(self._cells[start : start + _BATCH_ROWS]), start):
                 try:
-                    yield self._row(record, row, photos)
+                    yield self._row(at, photos)
                 except InvalidInput as error:
-                    raise InvalidInput(f"{self.path}, {self.table.unit} {record.number}: {error}") from None
+                    place = f"{self.path}, {self.table.unit} {self._records[at].number}"
+                    raise InvalidInput(f"{place}: {error}") from None
 
-    def _row(self, record: Record, cells: Cells, photos: Photos) -> Row:
+    def _row(self, at: int, photos: Photos) -> Row:
+        record, cells = self._records[at], self._cells[at]
         notes = list(photos.notes)
         id = self._text(cells, "id")
         if _ROUNDED_ID.fullmatch(id):  # many ids round to the same one, and would replace each other
@@ -107,7 +105,7 @@ class ListingFile:
             return refused(record.problem or "the title is empty")
         if _TOTAL.fullmatch(title):
             return refused("the row is a total")
-        prices = self._prices.read(cells)
+        prices = self._prices.read(at)
         if prices.impossible:
             return refused(prices.problem)
         day = self._date(cells, notes)
@@ -142,7 +140,8 @@ class ListingFile:
         )
 
     def _text(self, cells: Cells, field: str) -> str:
-        return first_text(cells, self.layout.fields.get(field, ()))
+        headers = self.layout.fields.get(field)
+        return first_text(cells, headers) if headers else ""
 
     def _title(self, cells: Cells) -> str:
         if parts := self.layout.title_parts:
@@ -167,8 +166,8 @@ class ListingFile:
             for header, cell in cells.items()
             if header in names and (text := to_label(cell))
         )
-        kept = [pair for pair in found if max(map(len, pair)) <= listing_limits.FIELD_CHARS]
-        kept = kept[: listing_limits.ATTRIBUTES]
+        kept = [pair for pair in found if max(map(len, pair)) <= limits.FIELD_CHARS]
+        kept = kept[: limits.ATTRIBUTES]
         if len(kept) < len(found):
             notes.append("an attribute over the limits was left out")
         return dict(kept)

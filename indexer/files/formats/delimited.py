@@ -25,7 +25,7 @@ def as_text(text: str) -> str:
 
 def read_delimited(text: str, options: ReadOptions) -> Table:
     csv.field_size_limit(limits.FILE_BYTES)  # a long cell costs its own row, with a reason
-    limits.check_shape(max(text.count("\n"), text.count("\r")) // 10, 1)  # a listing can have many lines
+    limits.check_shape(max(text.count("\n"), text.count("\r")) // 4, 1)  # a listing can have many lines
     lines = io.StringIO(text, newline="").readlines()
     if re.fullmatch(r'"?sep=."?[\s,;]*', lines[0], re.IGNORECASE):
         lines[0] = ""
@@ -40,6 +40,8 @@ def read_delimited(text: str, options: ReadOptions) -> Table:
     header, _, separator = max(candidates, key=lambda candidate: candidate[:2])
     names, *rows = islice(_rows(lines, separator), header.at, limits.ROWS + TOP_ROWS + 2)
     rows = _mark_ragged(rows, len(names.cells), ends_cleanly=text.endswith(("\n", "\r")))
+    # Whole in one cell, a broken row cannot pass for a good one once it is saved and read again.
+    rows = [row._replace(cells=[separator.join(map(str, row.cells))]) if row.problem else row for row in rows]
     format = f"text separated by {_SEPARATORS[separator]}, header on line {names.number}"
     return Table(format, "line", to_records(names, rows))
 

@@ -103,6 +103,10 @@ def to_records(header: GridRow, rows: Sequence[GridRow]) -> list[Record]:
             names[at] = name if seen[name] == 1 else f"{name} ({seen[name]})"
     if len(set(names.values())) < len(names):
         raise InvalidInput("several columns have the same header: rename them")
+    if len(rows) * len(names) > max(limits.ROWS, limits.PADDING * sum(len(row.cells) for row in rows)):
+        raise InvalidInput(
+            f"it is over the limit of {limits.PADDING} missing cells for each one that is there"
+        )
     named = len(header.cells)
     return [
         Record(
