@@ -82,7 +82,7 @@ def _cells(row: Row) -> dict[str, str]:
     assert listing
     return {
         row.unit: str(row.number),
-        "title": listing.title[:60],
+        "title": listing.title if len(listing.title) <= 60 else f"{listing.title[:59]}…",
         "asking": format_money(listing.price, listing.currency) if listing.price else "",
         "sold": format_money(row.sold_price, listing.currency) if row.sold_price else "",
         "date": str(listing.date or ""),

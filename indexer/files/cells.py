@@ -45,7 +45,7 @@ def to_text(cell: object) -> str:
         if isinstance(cell, list | tuple):
             return "\n".join(filter(None, map(to_text, cell)))
         if isinstance(cell, dict):
-            return to_text(cell.get("name"))
+            return to_text([inner for name, inner in cell.items() if str(name).lower().endswith("name")][:1])
         cell = "" if cell is None or isinstance(cell, bytes) else str(cell)
     if _SUSPECT.search(cell):
         cell = _PRINTED_BYTES.sub(_decode_printed, cell)

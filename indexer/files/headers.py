@@ -15,17 +15,16 @@ _NAMES = {
         titre, título, titolo, tytuł, judul, başlık, rubrik, заголовок, название, назва, наименование, 标题,
         タイトル, 商品名, 제목
         ? name, heading, subject, item, product, listing, ad, article, artikel, bezeichnung, produkt, nom,
-        nombre, producto, nome, produto, nazwa, naam, nama, товар, car name, vehicle name, vehicle""",
+        nombre, producto, nome, produto, nazwa, naam, nama, товар, book title, car, car name, vehicle name, vehicle""",
     "description": """description, desc, full description, body text, description text, beschreibung,
         descripción, descrição, descrizione, beschrijving, omschrijving, opis, deskripsi, açıklama, описание,
         опис, 描述 ? body, details, text, content, short description, summary""",
     "category": """category, category name, categories, category path, kategorie, catégorie, categoría,
         categorie, kategoria, kategori, категория, категорія, 分类""",
-    "price": """price, asking price, asking, ask price, price amount, price value, preis, prix, precio, preço,
-        prezzo, prijs, pris, cena, harga, fiyat, hinta, preț, цена, ціна, 价格, 価格, 가격
+    "price": """price, asking price, asking, ask price, price formatted amount, price amount, price value, preis,
+        prix, precio, preço, prezzo, prijs, pris, cena, harga, fiyat, hinta, preț, цена, ціна, 价格, 価格, 가격
         ? current price, list price, listed price, ask, buy it now price, selling price, offers price,
-        price text, price raw, price display, price formatted, formatted price, price formatted amount,
-        amount, kaufpreis, стоимость""",
+        price text, price raw, price display, price formatted, formatted price, amount, kaufpreis, стоимость""",
     "sold_price": """sold price, price sold, sold for, final price, closing price, hammer price, winning bid,
         sold amount, sold price value, sold price amount, price realized, price realised
         ? final, sale price, sold""",
@@ -33,7 +32,7 @@ _NAMES = {
     "currency": """currency, currency code, price currency, price currency code, currency id,
         price currency id, offers price currency, währung, devise, moneda, moeda, valuta, waluta, валюта""",
     "condition": """condition, condition name, condition display name, attributes condition, zustand, état,
-        condición, condição, condizione, conditie, kondisi, состояние, стан""",
+        condición, condição, condizione, conditie, kondisi, состояние, стан ? condition id""",
     "date": """sold date, date sold, sale date, date of sale, sold at, sold on, end date, date, date posted,
         posted date, posting date, posted at, posted on, date listed, listed date, listed at, listed on,
         published at, published date, publication date, created at, created date, date created, creation date,
@@ -42,7 +41,7 @@ _NAMES = {
         data, timestamp, time, posted time, time posted, когда, время""",
     "as_of": "as of, scraped at, scraped on, scrape date, scraped date, date scraped, crawled at, date crawled",
     "id": "id, pid, item number ? sku, uuid, uid, stock number, stock no, reference, ref, lot number",
-    "url": "url, link, href, permalink, web url, page url, lien, enlace, ссылка, посилання",
+    "url": "url, link, href, link href, permalink, web url, page url, lien, enlace, ссылка, посилання",
     "photos": "",  # numbered and nested in too many ways to list: see _PHOTO
 }
 FIELDS = tuple(_NAMES)
@@ -64,8 +63,8 @@ _ABOUT_MONEY = re.compile(
 )
 _BOOKKEEPING = re.compile(
     r"\b(?:ids?|uuid|guid|sku|vin|urls?|uri|links?|href|slug|hash|token|unnamed|scraped?|scraper|crawled"
-    r"|timestamp|created|updated|modified|posted|expires?|views?(?= count|$)(?<!\bview)|watchers|likes"
-    r"|favou?rites|e ?mail|contact|telephone|whatsapp|username|password|notes?|skipped|remarks?|comments?|private|internal"
+    r"|timestamp|created|updated|modified|posted|expires?|seen|views|view count|watchers|likes|favou?rites"
+    r"|e ?mail|contact|telephone|whatsapp|username|password|notes?|skipped|remarks?|comments?|private|internal"
     rf"|comparables?|{_PICTURE})\b|\b(?:phone|mobile) (?:number|no)\b|^(?:haggler|seller|user|buyer"
     r"|customer)\b(?! type)|^(?:|no|nr|n|num|number|index|idx|row|row number|line|s no|sr no|column \d+"
     r"|level \d+|index level \d+|page|rank|position|source|file|status|phone|tel|mobile|owner name|query"
@@ -77,7 +76,7 @@ _BOOKKEEPING = re.compile(
 @lru_cache(maxsize=8192)
 def key(header: str) -> str:
     """A header without its spelling: "askingPrice", "ASKING_PRICE" and "Asking price:" have one key."""
-    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", re.sub(r" \(\d+\)$", "", header))
+    text = re.sub(r"(?<=[A-Za-z][a-z])(?=[A-Z])", " ", re.sub(r" \(\d+\)$", "", header))
     letters = (char for char in unicodedata.normalize("NFKD", text) if not "\u0300" <= char <= "\u036f")
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", "".join(letters)).casefold())
     if words and words[0] in ("attrs", "specs", "specifics"):

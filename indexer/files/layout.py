@@ -107,6 +107,8 @@ def _recognise(field: str, free: Sequence[str], columns: Columns) -> tuple[str, 
     sure = sure or tuple(free[at] for (doubtful, _), at in ranked if not doubtful)
     if field == "id":  # a product can be listed many times
         sure = tuple(name for name in sure if "product" not in key(name))
+    if field == "url":  # some scrapers put a link's text under "link"
+        sure = tuple(sorted(sure, key=lambda name: not columns.mostly(name, lambda text: "/" in text)))
     if any(columns.sample(name, 1) for name in sure):
         return sure
     likely = [free[at] for _, at in ranked if _bears_out(field, free[at], columns)]
@@ -157,6 +159,10 @@ def _title_parts(free: Sequence[str], columns: Columns) -> tuple[str, ...]:
     parts = [next((name for name in free if key(name) in names), "") for names in _TITLE_PARTS]
     if parts[1] and parts[2]:
         return tuple(filter(None, parts))
+    if any(map(_is_amount, free)) and not any(map(headers.meanings, free)):
+        raise InvalidInput(
+            'it seems to have no header: add a first row that names the columns, as in "title,price"'
+        )
     candidates = [name for name in free if columns.mostly(name, _is_wording)]
 
     def likelihood(name: str) -> tuple[bool, int]:
@@ -204,7 +210,9 @@ def _settle_prices(
 def _why_unused(name: str, columns: Columns, price_columns: Sequence[str]) -> str:
     if _is_money(name, columns) or any(_tracks(name, price, columns) for price in price_columns):
         return "could give the price away"
-    if headers.meanings(name).keys() - {"description"} or headers.is_bookkeeping(name):
+    if fields := sorted(headers.meanings(name).keys() - {"description"}):
+        return f"not taken as the {fields[0]}"
+    if headers.is_bookkeeping(name):
         return "not about the item"
     return "links" if columns.mostly(name, lambda text: text.startswith(("http://", "https://"))) else ""
 

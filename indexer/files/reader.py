@@ -36,6 +36,7 @@ def read_files(paths: Sequence[Path], options: ReadOptions) -> Iterator["Listing
     """A header that --column names need not be in every file, but it must be in one."""
     files = find_files(paths)
     unseen = {header for header in (*options.columns.values(), *options.ignore) if header}
+    titles: dict[str, str] = {}
     for path in files:
         with _naming(str(path)):
             file = ListingFile(path, options)
@@ -45,7 +46,19 @@ def read_files(paths: Sequence[Path], options: ReadOptions) -> Iterator["Listing
                 raise InvalidInput(
                     f'there is no column "{min(unseen)}" to map or ignore; the headers are {names}'
                 )
+            if len(files) > 1:
+                _add_titles(titles, file.titles_by_id())
         yield file
+
+
+def _add_titles(known: dict[str, str], new: dict[str, str]) -> None:
+    """Files that each count their ids from 1 would replace each other's listings."""
+    shared = known.keys() & new.keys()
+    if sum(known[id] != new[id] for id in shared) > max(len(shared) / 2, 2):
+        raise InvalidInput(
+            "its ids are those of other items in an earlier file: pass --column id= to use no ids"
+        )
+    known.update(new)
 
 
 @contextmanager
@@ -86,6 +99,9 @@ class ListingFile:
                 except InvalidInput as error:
                     place = f"{self.path}, {self.table.unit} {self._records[at].number}"
                     raise InvalidInput(f"{place}: {error}") from None
+
+    def titles_by_id(self) -> dict[str, str]:
+        return {id: self._title(cells) for cells in self._cells if (id := self._text(cells, "id"))}
 
     def _row(self, at: int, photos: Photos) -> Row:
         record, cells = self._records[at], self._cells[at]

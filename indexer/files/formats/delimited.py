@@ -13,6 +13,7 @@ from indexer.files.formats.table import TOP_ROWS, GridRow, Table, find_header, t
 from indexer.files.options import ReadOptions
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_TOP_LINES = 100_000  # that each separator is tried on
 _FORMULA = re.compile(r"'*[-=+@\t\r]")
 _PLAIN_NUMBER = re.compile(r"[-+]?[\d.,]+")
 _SPLIT_NUMBER = re.compile(r"\d,\d{3}(?:\.\d+)?(?:,|$)")
@@ -31,10 +32,10 @@ def read_delimited(text: str, options: ReadOptions) -> Table:
         lines[0] = ""
     candidates = []
     for separator in _SEPARATORS:
-        if top := list(islice(_rows(lines, separator), TOP_ROWS)):
+        if top := list(islice(_rows(lines[:_TOP_LINES], separator), TOP_ROWS)):
             header = find_header(top, options)
             as_wide = sum(len(row.cells) == len(top[header.at].cells) for row in top)
-            candidates.append((header, as_wide, separator))
+            candidates.append((header._replace(known=max(header.known, 0)), as_wide, separator))
     if len(candidates) < len(_SEPARATORS):
         raise InvalidInput("the file is empty")
     header, _, separator = max(candidates, key=lambda candidate: candidate[:2])

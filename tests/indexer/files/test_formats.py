@@ -131,6 +131,7 @@ def test_two_sheets_of_listings_need_the_flag(read):
     ("name", "content", "cause"),
     [
         ("a.csv", " \n", "empty"),
+        ("a.csv", "Sofa,100\nDesk,50\n", "no header"),
         ("a.csv", "<html><body>Log in</body></html>", "web page"),
         ("a.json", '[{"title": "Lamp"},', "cut short"),
         ("a.json", "[1, 2]", "not a JSON object"),
@@ -177,6 +178,14 @@ def test_folders_are_read_in_order_and_each_file_once(tmp_path):
     (tmp_path / "c.csv").write_text("Type\nDesk\n")
     rows = read_rows([tmp_path, tmp_path / "b.csv"], ReadOptions(columns={"title": "Type"}))
     assert [row.file.name for row in rows] == ["z.csv", "b.csv", "c.csv"]
+
+
+def test_files_that_use_the_same_ids_for_other_items_are_refused(tmp_path):
+    for name, title in (("a.csv", "Lamp"), ("b.csv", "Lamp"), ("c.csv", "Desk")):
+        (tmp_path / name).write_text("id,title\n" + "".join(f"{n},{title} {n}\n" for n in range(1, 5)))
+    with pytest.raises(InvalidInput, match=r"c.csv: .*--column id="):
+        list(read_rows([tmp_path], ReadOptions()))
+    assert [row.id for row in read_rows([tmp_path], ReadOptions(columns={"id": ""}))] == [""] * 12
 
 
 def test_nothing_to_read_is_not_found(tmp_path):
