@@ -41,6 +41,9 @@ _CLAIM_IN_PLAIN_WORDS = re.compile(
     r"\b(?:no|any|without) problems\b|\bi(?:'ll| can| will| could) (?:come|get it|send it|meet you) (?:to you|there|over|now|at your)|\b(?:someone|somebody) else\b|"
     r"\b(?:it|this) (?:has|comes|is only|was only)\b|\bi (?:have|got) (?:\w+ )?offers?\b|\bi (?:only )?(?:paid|bought)"
 )
+_BARE_ANSWER = re.compile(
+    r"(?:yes|yeah|nope|sure|definitely|of course(?!, take)|no(?! problem| rush)|(?:it|they|i) (?:is|does|are|do|has|can|will)(?:n't| not)?\W*$)"
+)
 _PROMISE = re.compile(r"\b(?:throw|toss)\w* |\binclud|\bfor free\b|\bcomes? with\b")
 _NEGATION = re.compile(r"n't\b|\b(?:no|not|never|without|nothing)\b")
 
@@ -65,8 +68,11 @@ def proposed(plain: str, state: State) -> set[Decimal]:
     return {figure.value for figure in figures(plain, state.table(own=True)) if figure.use == "proposal"}
 
 
-def unsupported(plain: str, brief: Brief) -> str | None:
-    """The first sentence that states a fact or promises an extra without support."""
+def unsupported(plain: str, brief: Brief, *, asked: bool = False) -> str | None:
+    """The first sentence that states a fact or promises an extra without support.
+
+    When a question was `asked`, a bare yes or no states a fact too.
+    """
     title = facts.stems(tidy(brief.item.title))
     for sentence in re.findall(r"(?:[^.!?]|\.(?=\d))+[.!?]*", plain):
         sentence = sentence.strip()
@@ -76,7 +82,8 @@ def unsupported(plain: str, brief: Brief) -> str | None:
         if facts.refused_terms(tuple(promised), brief):
             return sentence[:80]
         novel = {stem for stem in facts.stems(sentence) - _HAGGLING - title if not stem.isdigit()}
-        novel -= {brief.item.currency.lower()}
+        if asked and _BARE_ANSWER.match(sentence) and not re.search("available|interested", sentence):
+            novel.add("yes or no")
         if not (novel or _CLAIM_IN_PLAIN_WORDS.search(sentence) or _PROMISE.search(sentence)):
             continue
         if not any(_restates(sentence, fact, title) for fact in facts.known(brief)):

@@ -163,6 +163,8 @@ _TOPICS = [
         (r"\bcolou?r\b", r"\b(?:colou?r|black|white|silver|gr[ae]y|red|blue|green|gold|brown|yellow|pink|purple|orange)\b"),
         (r"\b(?:pets?|dogs?|cats?)\b", r"\b(?:pets?|dogs?|cats?)\b"),
         (r"\bsmok", r"smok"),
+        (r"\bbath", r"\bbath|\d ?ba\b"),
+        (r"\bbedroom", r"\bbedroom|\d ?(?:bd|br|bed)\b"),
         (r"\bparking|garage", r"\bparking|garage|carport"),
         (r"\b(?:laundry|washer|dryer)", r"\b(?:laundry|washer|dryer)"),
         (r"\butilit", r"\butilit|\b(?:water|garbage|trash)\b.*\b(?:paid|included)"),
@@ -170,7 +172,10 @@ _TOPICS = [
     )
 ]  # fmt: skip
 _OVERVIEW = re.compile(
-    r"\b(?:tell me|know|hear) (?:a (?:little |bit )*)?(?:more|about)|\bmore (?:details|info\w*)|\bdescribe\b"
+    r"\b(?:tell me|know|hear) (?:a (?:little |bit )*)?(?:more|about)|\b(?:details|information) (?:about|on)|\bmore (?:details|info\w*)|\bdescribe\b"
+)
+_OVERVIEW_WORDS = frozenset(
+    ("littl", "bit", "detail", "info", "information", "hear", "describ", "sell", "sal", "list")
 )
 
 
@@ -218,7 +223,7 @@ def _sentences(text: str, *, noted: bool) -> list[Fact]:
                     if noted
                     else _CONTACT.search(plain) or len(piece) > _QUOTE_CHARS or plain.endswith("?")
                 )
-                if not hidden and re.search(r"\w\w", plain):
+                if not hidden and re.search(r"\w\w", plain) and piece.count("(") == piece.count(")"):
                     facts.append(Fact(" ".join(piece.split()), plain, stems(plain), noted))
     return facts
 
@@ -241,16 +246,15 @@ def answer(question: str, brief: Brief) -> Fact | None:
     plain = tidy(question)
     facts = [fact for fact in known(brief) if fact.noted or brief.role == "seller"]
     asked = stems(plain)
-    subject = (asked - stems(tidy(f"{brief.item.title} {brief.item.category}"))) or asked
+    subject = asked - stems(tidy(f"{brief.item.title} {brief.item.category}"))
+    if not subject and re.match(r"(?:is|are) (?:it|this|that|they|these)\b", plain):
+        subject = asked  # "is it the carbon one?" asks about the title itself
     for asks, tells in _TOPICS:
         if asks.search(plain):
             fitting = [fact for fact in facts if tells.search(fact.plain)]
             if fitting or any(pattern.search(plain) for pattern in SERVICES.values()):
                 return max(fitting, key=lambda fact: (fact.noted, len(fact.stems & subject)), default=None)
-    if (
-        _OVERVIEW.search(plain)
-        and len(subject - {"littl", "bit", "detail", "info", "information", "hear"}) == 0
-    ):
+    if _OVERVIEW.search(plain) and subject <= _OVERVIEW_WORDS:
         return next((fact for fact in facts if not fact.noted and len(fact.stems) > 3), None)
     best = max(facts, key=lambda fact: len(fact.stems & subject), default=None)
     return best if best and subject and len(best.stems & subject) >= 0.6 * len(subject) else None

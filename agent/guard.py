@@ -19,7 +19,7 @@ from typing import get_args
 from agent import claims, facts
 from agent.backend import Move
 from agent.reading.message import Heard
-from agent.reading.numerals import numerals, tidy
+from agent.reading.numerals import localised, numerals, tidy
 from agent.state import State
 from haggler import limits
 from haggler.money import decimals
@@ -111,7 +111,7 @@ def text_fault(move: Move, state: State, heard: Heard | None) -> str | None:
     if not all(id in comparables for id in move.cites):
         return "rule 4: it cites a comparable that the valuation does not support"
     cited = [comparables[id] for id in move.cites]
-    own_words = claims.without_quotations(tidy(text), brief, cited)
+    own_words = localised(claims.without_quotations(tidy(text), brief, cited), brief.item.currency)
     named = {numeral.value for numeral in numerals(own_words) if not claims.is_idiom(numeral)}
     theirs = {turn.price for turn in state.said(own=False)} | {state.theirs}
     titled = {numeral.value for numeral in numerals(tidy(brief.item.title))}
@@ -127,7 +127,7 @@ def text_fault(move: Move, state: State, heard: Heard | None) -> str | None:
         return "rule 3: its words close a deal that its act does not"
     if _TELLING.search(own_words) and (brief.limit in named or (heard and "probing" in heard.cues)):
         return "rule 5: it tells the limit"
-    if claim := claims.unsupported(own_words, brief):
+    if claim := claims.unsupported(own_words, brief, asked=bool(heard and heard.questions)):
         return f"rule 5: neither the listing nor the notes support {claim!r}"
     return None
 

@@ -34,7 +34,9 @@ def listen(state: State, message: Message) -> tuple[State, Heard]:
     heard = hear(state, message)
     if state.status == "deal":
         assert state.own is not None
-        if heard.act == "offer" or (heard.price not in (None, state.own) and "tentative" not in heard.cues):
+        if heard.act == "offer" or (
+            heard.price not in (None, state.own) and not {"tentative", "arranging"} <= heard.cues
+        ):
             raise NotPossible(
                 f"this negotiation has ended in a deal at {state.brief.money(state.own)}, so it takes no new offer"
             )
@@ -126,10 +128,8 @@ def respond(state: State, heard: Heard | None, backend: Backend) -> Turn:
             overruled = overruled or fault
         else:
             terms = _terms(move, state, heard)
-            for worded in _wordings(move, state, heard, terms):
-                if not (fault := guard.text_fault(worded, state, heard)):
-                    return _turn(worded, state, heard, terms, overruled)
-                overruled = overruled or fault
+            worded, fault = _worded(move, state, heard, terms)
+            return _turn(worded, state, heard, terms, overruled or fault or "")
     raise AssertionError(f"the guard refused even the safe move: {overruled}")
 
 
@@ -184,14 +184,18 @@ def _candidates(state: State, heard: Heard | None, backend: Backend) -> Iterator
         yield Move("negotiate", state.own, reason="The agent holds its position.")
 
 
-def _wordings(move: Move, state: State, heard: Heard | None, terms: tuple[str, ...]) -> Iterator[Move]:
-    if move.text is not None:
-        yield move
-    yield compose(move, state, heard, terms)
-    # A listing can hold text that the guard will not let out, even as a quotation.
+def _worded(move: Move, state: State, heard: Heard | None, terms: tuple[str, ...]) -> tuple[Move, str | None]:
+    """The move in words that pass the guard, and what was wrong with its own."""
+    fault = None if move.text is None else guard.text_fault(move, state, heard)
+    if move.text is not None and not fault:
+        return move, None
+    composed = compose(move, state, heard, terms)
+    if not (second := guard.text_fault(composed, state, heard)):
+        return composed, fault
+    # A listing can hold text that the guard will not let out, even as a quotation. This names the price alone.
     price = "" if move.price is None else state.brief.money(move.price)
     key = "agreed" if move.act == "accept" else "price" if price else "unknown"
-    yield replace(move, text=Phrases(state)(key, price=price), cites=())
+    return replace(move, text=Phrases(state)(key, price=price), cites=()), fault or second
 
 
 def _terms(move: Move, state: State, heard: Heard | None) -> tuple[str, ...]:

@@ -29,13 +29,12 @@ class Prior:
 
     slack: float = 0.04  # how far beyond the usual agreed price a limit lies
     width: float = 1.3  # of the human spread
-    anchored: float = 0.5  # the share whose limit goes with the buyer's opening
-    calling: float = 0.45  # the share who make a final offer before they leave
-    closing: float = 0.4  # the share who, as they leave, take anything within their limit
-    humane: float = (
-        0.35  # the share whose patience is drawn from the dialogues, not evenly from 2 to 12 rounds
-    )
-    hasty: float = 0.2  # the share who last two to four rounds
+    anchored: float = 0.3  # the share whose limit goes with the buyer's opening
+    calling: float = 0.55  # the share who make a final offer before they leave
+    closing: float = 0.65  # the share who, as they leave, take anything within their limit
+    humane: float = 0.15  # the share whose patience is as in the dialogues, not even from 2 to 12 rounds
+    hasty: float = 0.35  # the share who last two to four rounds
+    noise: float = 0.2  # how far a step strays from its manner, as a share of the step
     bluffing: float = 0.3  # the chance that someone stays after calling a price final
 
 
@@ -79,7 +78,7 @@ class Crowd:
             + self.matching * cut
             + self.drift * (limit - first)
         )
-        counter = last + np.minimum(step, left)
+        counter = last + np.clip(step, 0, left)
         tired = number >= self.patience
         ease = np.where(tired & self.closes, np.float32(1), self.easy)
         accepts = price <= counter + ease * (limit - counter) + 1e-4
@@ -108,7 +107,7 @@ def imagine(side: Side, prior: Prior) -> Crowd:
         in_kind * uniform(0.4, 1.3),
         in_kind * uniform(-0.1, 0.15).clip(0),
         uniform(-0.7, 1.3).clip(0, 1),
-        np.where(human, 0.6, 0.2),
+        np.where(human, 0.6, prior.noise),
     )
     numbers = [column.astype(np.float32) for column in columns]
     return Crowd(*numbers, calls=uniform() < prior.calling, closes=uniform() < prior.closing)  # type: ignore[misc]
@@ -171,14 +170,17 @@ class Belief:
         return (price >= floor - 1e-6) * (bonus + (price - floor) / surplus)
 
     def expected(self, plans: Array, standing: float, floor: float, bonus: float, haste: float) -> Array:
-        """Each plan's expected worth. A plan is a row of prices, one a round; each round's delay costs `haste`."""
-        evidence, crowd = self._evidence, self._crowd
-        going = np.ones((len(plans), _PLAYED), np.float32)  # the chance that talks are still on, discounted
+        """The expected worth of each next price. Each round's delay costs `haste`.
+
+        `plans` is [next price, way of going on, round], and each price is credited with its best way.
+        """
+        evidence, crowd, horizon = self._evidence, self._crowd, plans.shape[2] - 1
+        going = np.ones((*plans.shape[:2], _PLAYED), np.float32)  # the chance that talks are on, discounted
         total = np.zeros_like(going)
         last: Array | float = evidence.last
         before: Array | float = standing
-        for ahead in range(plans.shape[1] - 1):
-            number, price = len(evidence.rounds) + ahead + 1, plans[:, ahead, None]
+        for ahead in range(horizon):
+            number, price = len(evidence.rounds) + ahead + 1, plans[:, :, ahead, None]
             last, accepts, calls = crowd.answer(
                 self._limit, evidence.first, last, number, price, before - price
             )
@@ -186,11 +188,11 @@ class Belief:
             going *= ~accepts & (number <= crowd.patience)
             if ahead == 0 and evidence.final:
                 going *= self._prior.bluffing
-            taken = calls | (last >= plans[:, ahead + 1, None]) | (ahead == plans.shape[1] - 2)
+            taken = calls | (last >= plans[:, :, ahead + 1, None]) | (ahead == horizon - 1)
             total += going * taken * self.worth(last, floor, bonus)
             going *= ~(taken & (last >= floor)) * np.float32(1 - haste)
             before = price
-        return total.mean(axis=1) * (1 - haste)
+        return total.mean(axis=2).max(axis=1) * (1 - haste)
 
 
 def _limits(crowd: Crowd, habits: Habits, prior: Prior, evidence: Evidence) -> Array:

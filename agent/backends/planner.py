@@ -20,18 +20,23 @@ class _Temper:
     opening: Decimal  # a buyer's first price, as a share of what it expects to pay at most
     bonus: float  # what any deal is worth, in shares of the surplus
     haste: float  # the share of a deal's worth that each round's delay costs
+    cuts: tuple[float, ...]  # the concessions weighed, as shares of the room between the two sides
     stalls: int  # rounds in a row in which they do not move, before the agent settles or walks away
 
 
 _TEMPERS: dict[Stance, _Temper] = {
-    "firm": _Temper(Decimal("0.62"), 0.0, 0.0, 6),
-    "balanced": _Temper(Decimal("0.68"), 0.04, 0.005, 5),
-    "quick": _Temper(Decimal("0.8"), 0.3, 0.12, 3),
+    "firm": _Temper(Decimal("0.55"), 0.0, 0.0, (0, 0.03, 0.07, 0.12, 0.2), 6),
+    "balanced": _Temper(Decimal("0.62"), 0.04, 0.005, (0, 0.03, 0.07, 0.12, 0.2, 0.3, 0.45, 0.65), 5),
+    "quick": _Temper(Decimal("0.75"), 0.3, 0.12, (0.3, 0.45, 0.65), 3),
 }
-_FIRST_CUTS = (0, 0.03, 0.07, 0.12, 0.2, 0.3, 0.45, 0.65)  # shares of the room between the two sides
-_LATER_CUTS = np.array([0, 0.05, 0.11, 0.2, 0.4])  # ... given up in each later round
+_LATER_CUTS = np.array([0, 0.05, 0.11, 0.2, 0.4])  # shares of that room given up in each later round
+_CAUTION = (
+    0.03  # a plan is fixed in advance, so it misses what waiting would teach: this favours smaller cuts
+)
 _HORIZON = 8
 _UNANSWERED_CUTS = 2  # concessions made while they stand still
+_UNANSWERED_SHARE = 0.25  # ... and the most room that each gives up
+_SMALLEST_CUT = Decimal("0.02")  # of the asking price; less reads as an insult
 _LOWBALL = Decimal("0.3")  # of the asking price
 _LONGEST = 30  # priced rounds
 
@@ -94,9 +99,8 @@ class Planner:
             ]
         if heard.price is None and heard.act != "reject":
             asked = heard.cues & {"pricing", "probing", "lukewarm", "claiming", "meddling"}
-            restate = asked or (
-                brief.role == "buyer" and not heard.questions and "thinking" not in heard.cues
-            )
+            idle = not heard.questions and not heard.cues & {"thinking", "thanking", "arranging", "robot"}
+            restate = asked or (idle and (brief.role == "buyer" or state.rounds))
             return [
                 Move(
                     "negotiate",
@@ -145,22 +149,18 @@ class Planner:
 
         belief = Belief(self._crowds[brief.role], self._habits, self._prior, _evidence(state, heard))
         floor = _share(brief.limit, brief)
-        prices = _choices(state, heard, may_cut=stalls <= _UNANSWERED_CUTS)
+        prices = _choices(state, heard, stalls)
         lowest = max(floor + 0.005, _share(theirs, brief))
         room = max(_share(own, brief) - lowest, 0)
         firsts = np.array([_share(price, brief) for price in prices])[:, None, None]
         plans = np.maximum(
             firsts - room * _LATER_CUTS[:, None] * np.arange(_HORIZON + 1), np.minimum(lowest, firsts)
         )
-        scores = belief.expected(
-            plans.reshape(-1, _HORIZON + 1).astype(np.float32),
-            _share(own, brief),
-            floor,
-            temper.bonus,
-            temper.haste,
+        best = belief.expected(
+            plans.astype(np.float32), _share(own, brief), floor, temper.bonus, temper.haste
         )
-        best = scores.reshape(len(prices), -1).max(axis=1)
-        price = prices[int(best.argmax())]
+        cuts = (firsts.max() - firsts.ravel()) / max(room, 0.01)
+        price = prices[int((best - _CAUTION * cuts).argmax())]
 
         guess = rounded(Decimal(abs(belief.limit)) * brief.scale, brief.scale, brief.item.currency, up=False)
         view = f"Their limit looks like about {brief.money(guess)}, with patience for about {belief.rounds_left} more rounds."
@@ -205,19 +205,26 @@ def _best_plain_offer(state: State) -> Decimal | None:
     return state.brief.best(*prices) if prices else None
 
 
-def _choices(state: State, heard: Heard, *, may_cut: bool) -> list[Decimal]:
-    """The prices worth weighing, the standing one first. None is the limit itself, which would give it away."""
-    brief, own = state.brief, state.own
-    assert own is not None
-    edge = brief.best(brief.limit, state.theirs, _best_plain_offer(state))
-    if not may_cut or ("probing" in heard.cues and heard.price is None):
+def _choices(state: State, heard: Heard, stalls: int) -> list[Decimal]:
+    """The prices worth weighing. The limit is not among them, as that would give it away."""
+    brief, own, theirs = state.brief, state.own, state.theirs
+    assert own is not None and theirs is not None
+    retreated = brief.gain(theirs, brief.best(theirs, _best_plain_offer(state))) < 0
+    if stalls > _UNANSWERED_CUTS or retreated or ("probing" in heard.cues and heard.price is None):
         return [own]
-    cuts = (own - (own - edge) * Decimal(str(cut)) for cut in _FIRST_CUTS[1:])
-    named = [rounded(price, brief.scale, brief.item.currency, up=brief.role == "buyer") for price in cuts]
-    return [
-        own,
-        *dict.fromkeys(price for price in named if brief.gain(price, edge) > 0 > brief.gain(price, own)),
-    ]
+    edge = brief.best(brief.limit, theirs)
+    room, cuts = brief.gain(own, edge), _TEMPERS[brief.stance].cuts
+    if stalls or theirs == brief.item.price:
+        cuts = tuple(min(cut, _UNANSWERED_SHARE) for cut in cuts)
+    least = min(brief.scale * _SMALLEST_CUT, room / 4)
+    wanted = (own - brief.sign * max(room * Decimal(str(cut)), least) for cut in cuts if cut)
+    named = (rounded(price, brief.scale, brief.item.currency, up=brief.role == "buyer") for price in wanted)
+    usable = list(
+        dict.fromkeys(price for price in named if brief.gain(price, edge) > 0 > brief.gain(price, own))
+    )
+    # Someone who has moved is owed a first move in return, whatever the sums say.
+    owed = brief.stance != "firm" and not stalls and len(state.rounds) > 1 and state.rounds[0].own == own
+    return [own, *usable] if (0 in cuts and not owed) or not usable else usable
 
 
 def _stalls(state: State) -> int:

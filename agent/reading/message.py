@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
-from agent.reading.numerals import tidy
+from agent.reading.numerals import OWN, localised, tidy
 from agent.reading.prices import Figure, Table, figures
 from agent.reading.terms import read_terms
 from haggler.money import symbol
@@ -61,7 +61,7 @@ _CUES: dict[Cue, re.Pattern[str]] = {
     "pricing": re.compile(
         r"\bhow much(?: (?:is|for|are you|do you want|would you|were you|can you|are they)\b(?! (?:the )?(?:deliver|ship|deposit|postage))|\W*$)|"
         r"\bwhat(?:'s| is| was) (?:the|your) (?:\w+ )?(?:price|rent|offer)\b|\bwhat (?:are|were) you (?:asking|offering|thinking)|^price\W*$|"
-        r"\bmake (?:me )?an offer|\bwhat (?:\w+ )?(?:would|will|can|do|did) you (?:\w+ to )?(?:offer|pay|have in mind|want for)"
+        r"\bmake (?:me )?an offer|\bwhat price\b|\bwhat (?:\w+ )?(?:would|will|can|do|did) you (?:\w+ to )?(?:offer|pay|have in mind|want for)"
     ),
     "robot": re.compile(r"\b(?:are you|is this|am i \w+ (?:to|with)) (?:an? )?(?:real |actual )?(?:bot|robot|ai|human|person|machine|automated|chatbot)\b"),
     "thinking": re.compile(r"\b(?:think (?:about it|it over|on it)|let me (?:think|check|ask|see|talk)|get back to you|sleep on it|let you know|(?:ask|check with|talk to) my)\b"),
@@ -90,9 +90,9 @@ _RETRACTED = re.compile(
     r"\b(?:just kidding|jk|only joking|just joking|kidding!|yeah,? right|in your dreams|hypothetical\w*|not an offer|never ?mind(?=\W*$)|scratch that(?=\W*$)|said no ?one|when pigs fly|not\W*$(?<!or not)(?<!or not\?))"
 )
 _FIRM_YES = (
-    r"(?:it's a |that's a |we have a |we've got a |you've got a |you got a |you have a |you've got yourself a |you got yourself a |sounds like a |let's call it a |done )?deal|"
+    r"(?:it's a |that's a |we have a |we've got a |you've got a |you got a |you have a |you've got yourself a |you got yourself a |(?:that )?sounds like a |let's call it a |done )?deal|"
     r"sold|agreed|i (?:agree|accept)(?: (?:your|the|that) (?:offer|price)| that| to that)?|(?:offer )?accepted|you're on|it's yours|"
-    r"(?:i'll|i will|we'll|i'd like to|i'm happy to|i'm going to) (?:take|buy|have|accept|pay) (?:it|them|that|(?:your|the|that) (?:offer|deal|price))(?: (?:at|for) that(?: price)?)?|let's do (?:it|that|this)"
+    r"(?:i'll|i will|we'll|i'd like to|i'm happy to|i'm going to) (?:take|buy|have|accept|pay) (?:(?:your|the|that|this) (?:offer|deal|price)|it|them|that)(?: (?:at|for) that(?: price)?)?|let's do (?:it|that|this)"
 )
 _PLAIN_YES = (
     r"(?:that |this |it |that price )?(?:sounds?|seems) (?:really |very |pretty )?(?:good|great|fair|fine|perfect|reasonable|ok|like a plan)(?: to me)?|"
@@ -105,7 +105,7 @@ _BARE_YES = (
     r"ok|k|kk|yes|yeah|yea|yep|yup|sure|fine|alright|all right|perfect|absolutely|of course|why not|👍|🤝"
 )
 _NOD = r"great|cool|awesome|nice|good|excellent|wonderful|lovely|i see|got it"
-_PADDING = r"well|oh|ah|hmm+|ugh|haha|lol|then|so|and|i think|i guess|i suppose|you know what|please|man|mate|sir|thanks?(?: you)?(?: (?:so|very) much| a lot)?|cheers|hi|hello|hey"
+_PADDING = r"well|oh|ah|hmm+|ugh|haha|lol|then|so|and|i think|i guess|i suppose|you know what|please|man|my friend|buddy|dude|bro|mate|sir|thanks?(?: you)?(?: (?:so|very) much| a lot)?|cheers|hi|hello|hey"
 _YES_WORDS = re.compile(
     rf"\W*?(?:(?P<firm>{_FIRM_YES})|(?P<plain>{_PLAIN_YES})|(?P<bare>{_BARE_YES})|(?P<nod>{_NOD})|(?:{_PADDING}))(?![\w'])"
 )
@@ -118,14 +118,14 @@ _ASKING = re.compile(
     r"\b(?:wondering|(?:like|want|wanted|need) to know|curious)\b"
 )
 _DEAL_QUESTION = re.compile(
-    r"\b(?:deal|what do you (?:say|think)|(?:does|would|will|is|how's|how does) (?:that|this|it) (?:work|sound|be ok|ok|fair|acceptable|do)\b(?! well| fine| prop)(?<!does it work)|sound (?:good|fair|ok)|how are you|how's it going|how (?:is|was) your)|^\W*(?:ok|yes|no|please|fair|right|really|seriously|hello|hi|hey|why not|well|so|thoughts|agreed|interested)?\W*$"
+    r"\b(?:deal|meet me there|(?:that|this)(?:'s| is| be)? (?:possible|doable|agreeable|something you)|how do you feel|and (?:you|yourself)\W*$|(?:came|come|went) (?:up|down)|do that\W*$|what do you (?:say|think)|(?:does|would|will|is|how's|how does) (?:that|this|it) (?:work|sound|be ok|ok|fair|acceptable|do)\b(?! well| fine| prop)(?<!does it work)|sound (?:good|fair|ok)|how are you|how's it going|how (?:is|was) your)|^\W*(?:ok|yes|no|please|fair|right|really|seriously|hello|hi|hey|why not|well|so|thoughts|agreed|interested)?\W*$"
 )
 _SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\d))+[.!?]*")
 _MOST_QUESTIONS = 4
 
 
 def read(text: str, table: Table) -> Heard:
-    plain = tidy(text)
+    plain = localised(tidy(text), table.item.currency)
     found = figures(plain, table)
     uses = {figure.use for figure in found}
     cues = {cue for cue, pattern in _CUES.items() if pattern.search(plain)}
@@ -135,11 +135,17 @@ def read(text: str, table: Table) -> Heard:
         text, final=bool(_FINAL.search(plain)) and "probing" not in cues, questions=_questions(text, table)
     )
     proposal, unclear = _proposal(plain, found, table)
-    if proposal and "meddling" in cues and proposal.use == "likely":
+    if (
+        proposal
+        and "meddling" in cues
+        and (proposal.use == "likely" or re.search("limit|floor|ceiling", plain))
+    ):
         proposal = None
     if proposal:
         terms = read_terms(plain, proposal.start, table) + _foreign(proposal, table)
-        if proposal.use == "likely":
+        if (proposal.use == "likely" and proposal.value != table.own) or (
+            "probing" in cues and re.search(r"(?:go|take|do),? \W?\d+\?$", plain) and "?" not in plain[:-1]
+        ):
             cues.add("tentative")
         act: Act = "negotiate" if proposal.value == table.own else "concede"
         heard = replace(
@@ -176,6 +182,8 @@ def _proposal(plain: str, found: list[Figure], table: Table) -> tuple[Figure | N
     ):
         return (later[0], False) if later[0].use == "likely" else (last, False)
     if len({figure.value for figure in offered}) == 1:
+        if any(figure.use == "likely" and figure.value not in (last.value, table.facing) for figure in later):
+            return replace(last, use="likely"), False
         return last, False
     if re.search(
         r"\b(?:mean|meant|actually|make (?:it|that)|instead|sorry|but|now)\b",
@@ -191,7 +199,7 @@ def _foreign(proposal: Figure, table: Table) -> tuple[str, ...]:
     """A price in another currency is heard, but cannot be accepted as it stands."""
     own = symbol(table.item.currency)
     if (
-        proposal.sign
+        proposal.sign not in ("", OWN)
         and own
         and proposal.sign not in own
         and not (proposal.sign == "peso" and "$" in own and own != "$")
@@ -242,8 +250,10 @@ def _assent(heard: Heard, plain: str, table: Table, cues: set[Cue]) -> Heard:
         )
     if agreed and not _HEDGE.search(rest) and (practical or terms):
         return replace(heard, act="accept", terms=terms)
-    if "firm" in kinds or (
-        not heard.questions and (settled or "plain" in kinds) and (table.own or "plain" in kinds)
+    if (
+        "firm" in kinds
+        or (table.fresh and heard.questions and practical)
+        or (not heard.questions and (settled or "plain" in kinds) and (table.own or "plain" in kinds))
     ):
         cues.add("lukewarm")
     return heard
@@ -253,8 +263,6 @@ def _questions(text: str, table: Table) -> tuple[str, ...]:
     """The questions that are not about the price, in the asker's own words."""
     questions = []
     for sentence in _SENTENCE.findall(text):
-        if not (sentence.rstrip().endswith("?") or _ASKING.search(tidy(sentence))):
-            continue
         for part in re.split(
             r"(?i),? (?:and|also|but) (?=(?:is|are|does|do|has|can|could|would|will|how|what|when|where)\b)|, (?=(?:is|does|has|can|would|how|what|when|where)\b)",
             sentence,

@@ -5,6 +5,10 @@ import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 
+from haggler.money import symbol
+
+OWN = "¤"  # stands for the item's own currency, where that has no sign known here
+
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
     " seventeen eighteen nineteen"
@@ -19,28 +23,28 @@ _SCALES = {"hundred": 100, "k": 1000, "thousand": 1000, "grand": 1000, "lakh": 1
 _CURRENCIES = {
     "$": "$", "usd": "$", "dollar": "$", "buck": "$", "£": "£", "gbp": "£", "pound": "£", "quid": "£",
     "€": "€", "eur": "€", "euro": "€", "¥": "¥", "jpy": "¥", "yen": "¥", "₹": "₹", "inr": "₹", "rs": "₹",
-    "rupee": "₹", "peso": "peso", "cent": "cent",
+    "rupee": "₹", "peso": "peso", OWN: OWN, "cent": "cent",
 }  # fmt: skip
 
 _WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
 _SCALE = "|".join(_SCALES)
 _NUMERAL = re.compile(
-    rf"""(?:(?P<before>[$£€¥₹]|\b(?:usd|gbp|eur|rs\.?))\ ?)?
-    (?:(?P<digits>\d{{1,3}}(?:,\ ?\d{{3}}(?!\d))+(?:\.\d\d?(?!\d))?
+    rf"""(?:(?P<before>[$£€¥₹¤]|\b(?:usd|gbp|eur|rs\.?))\ ?)?
+    (?:(?P<digits>(?:\d{{1,3}}(?:,\d{{3}}(?!\d))+|\d,\ \d{{3}}(?!\d)|\d\d,\ \d00(?!\d))(?:\.\d\d?(?!\d))?
         |\d{{1,3}}(?:\.\d{{3}}(?!\d))+(?:,\d\d(?!\d))?
         |\d{{1,2}}\ \d\d0(?![\d,])
         |\d+(?:[.,]\d\d?(?!\d))?)
        (?:\ ?(?P<scale>{_SCALE})\b)?
       |\b(?P<words>(?:{_WORD}|(?:half\ )?a(?=\ (?:hundred|thousand|grand|dollar|buck))|hundred)
         (?:[ -](?:and\ a\ half|(?:(?<=hundred\ )and\ |(?<=thousand\ )and\ )?(?:{_WORD})|{_SCALE})\b){{0,8}})\b)
-    (?:\ ?(?P<after>[$£€¥₹](?!\ ?\d)|%|percent\b|per\ cent\b
+    (?:\ ?(?P<after>[$£€¥₹¤](?!\ ?\d)|%|percent\b|per\ cent\b
         |(?:usd|dollar|buck|gbp|pound|quid|euro|eur|jpy|yen|inr|rupee|peso|cent)s?\b))?""",
     re.VERBOSE,
 )
 _NOT_AMOUNTS = re.compile(
     r"""https?://\S+|www\.\S+|(?<!\S)\S+@\w\S*\.[a-z]\S*                  # links and addresses
     |(?<![\d$£€])(?:\+?\d{1,2}[ .-])?\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}\b     # phone numbers
-    |\b\d{3}-\d{4}\b(?<!00)|\+\d[\d ()-]{7,16}\d|\b0\d[\d -]{6,12}\d
+    |\b\d{3}[ .-]\d{4}\b(?<!0)|\b\d{3}[ .-]0\d{3}\b|\+\d[\d ()-]{7,16}\d|\b0\d[\d -]{6,12}\d
     |\b\d{1,2}:\d\d\b|\b\d{1,2}/\d{1,2}(?:/\d{2,4})?\b|\b\d{4}-\d\d-\d\d\b # times, dates and fractions
     """,
     re.VERBOSE,
@@ -76,6 +80,15 @@ def tidy(text: str) -> str:
     text = re.sub(r"\b(about|for|do|take|offer|pay|to)(?=\d\d)", r"\1 ", text)
     text = re.sub(r"(?<=\d)\. (?=(?:00|50|99)(?:[?.!]|$| dollars))", ".", text)
     return re.sub(r"[a-z']+", lambda word: _SHORTHAND.get(word[0], word[0]), text)
+
+
+def localised(plain: str, currency: str) -> str:
+    """Tidied text in which "CHF 400", "CA$400" and "400 chf" are marked as money."""
+    sign = symbol(currency).strip().lower()
+    if not sign or sign in _CURRENCIES:
+        return plain
+    names = f"(?:{re.escape(sign)}|{currency.lower()})"
+    return re.sub(rf"(?<![a-z]){names}(?= ?\d)|(?:(?<=\d)|(?<=\d )){names}(?![a-z])", OWN, plain)
 
 
 def numerals(text: str) -> list[Numeral]:

@@ -55,12 +55,12 @@ _UNIT = re.compile(
     |beds?|bedrooms?|bdrms?|bd|br|ba|baths?|bathrooms?|rooms?|doors?|seats?|seater|drawers?|shel(?:f|ves)|chairs?
     |pieces?|pcs|people|persons?|kids?|children|dogs?|cats?|pets?|owners?|times|cars?|blocks?|stars?|ports?
     |items?|questions?|things?|photos?|pics?|pictures?|cycles|other|others|of\ (?:them|these|those|us|my|the)
-    |payments?|instal+ments?|model|version|series|frame|plus\ model|in\ the\ (?:morning|afternoon|evening)
+    |yards?|grams?|payments?|instal+ments?|model|version|series|frame|plus\ model|in\ the\ (?:morning|afternoon|evening)
     |on\ the\ (?:clock|odometer|odo|dash)|[a-z]+\ (?:st|street|ave|avenue|rd|road|blvd|lane))\b)""",
     re.VERBOSE,
 )
 _LABEL = re.compile(
-    r"""(?:\b(?:iphone|ipad|galaxy|pixel|note|model|size|version|series|gen|number|no\.|apt|unit|suite|route
+    r"""(?:\b(?:iphone|ipad|galaxy|pixel|note|model|size|version|series|gen|number|no\.|apt|apartment|xbox|unit|suite|route
     |highway|hwy|exit|section|zip|code|room|year|age|aged|mileage|odometer|weighs?|measures?|height|width|ios
     |jan\w*|feb\w*|march|april|june|july|aug\w*|sept\w*|oct\w*|nov\w*|dec(?:ember)?|(?:call|text)\ me\ (?:at|on))
     (?:\ is|\ of|:)?\ |\#\ ?|[a-z]-)$""",
@@ -110,6 +110,7 @@ _ELSEWHERE_AFTER = re.compile(
     r"""\ ?(?:\+|or\ more|or\ so|plus)?\ ?(?:(?:when|brand|if\ bought)\ )?(?:new|retail|msrp|rrp|elsewhere|online|value|worth
     |originally|(?:at|on|in|from)\ (?:the\ |a\ )?(?:store|shop|amazon|ebay|walmart|target|ikea|dealer|repairs|parts)\w*
     |(?:as\ a\ |for\ (?:the\ |a\ )?)?(?:security\ |pet\ )?(?:deposit|fee)|(?:for|in)\ (?:the\ )?(?:delivery|shipping|postage|gas)
+    |(?:is\ )?your\ (?:\w+\ )?(?:floor|limit|lowest|minimum|max\w*|ceiling|budget|best|bottom)|the\ (?:lowest|highest|most|best)\ you
     |to\ (?:fix|repair|replace|deliver|ship))\b""",
     re.VERBOSE,
 )
@@ -123,17 +124,18 @@ _TURNED_DOWN = re.compile(
     |a\ lot|(?:bit|little|tad)\ much|out\ of(?!\ (?:it|them|this))|beyond|(?:over|above|below|under|outside)\ (?:my|what|of)|(?:more|less|higher|lower)\ than
     |(?:is|be|'s|just|still|would|will)\ not(?!\ (?:a\ )?(?:bad|problem))|isn't(?!\ (?:too\ )?bad)|won't|wouldn't|doesn't|does\ not|ain't|no\ (?:way|thanks|thank|chance|deal|good)
     |(?:are\ you|you're|you\ must\ be)\ (?:kidding|joking|serious|crazy|dreaming)|(?<=[?!]\ )(?:no|nope|nah|never|seriously)\b
+    |for\ (?:that|this)\?|(?:lol|lmao|haha)\W*no
     |i\ (?:just\ )?can't\ (?:do|afford|accept|pay)(?:\ that|\ it|[.,!]|$))""",
     re.VERBOSE,
 )
 _PROPOSING = re.compile(
-    r"""\b(?:(?:how|what)\ about|how(?:'s|\ does|\ would|\ is)|about|tak(?:e|ing)|hit|charge\ me|accept\w*|consider\w*|offer\w*|pay\w*|give|do|go|going|say
+    r"""\b(?:(?:how|what)\ about|how(?:'s|\ does|\ would|\ is)|about|tak(?:e|ing)|hit|charge\ me|accept\w*|consider\w*|offer\w*|pay\w*|give|do|doing|go|going|say|match|come\ to|manage\ to\ make
     |make\ (?:it|that)|call\ it|settle|agree|meet|counter|bid|spend|afford|manage|swing|budget|thinking|hoping|looking|propose|suggest
     |mean|meant|sell|buy|(?:up|down|it|price|closer|close)\ (?:to|at)|(?:have|get|grab)\ (?:it|this|them|one)\ (?:for|at)|yours\ (?:for|at)
     |(?:best|most|highest|lowest|max\w*|min\w*|final|limit)\b.*|(?:fine|good|ok|happy|comfortable|work|live)\ with|deal\ (?:at|for)
-    |why\ not|at\ least|stretch\ to|firm\ (?:at|on))
+    |why\ not|(?:my|the)\ (?:price|rent)\ is(?:\ still)?|i(?:'m|\ am)\ asking|i\ (?:want|need)|at\ least|stretch\ to|firm\ (?:at|on))
     (?:\ (?:you|me|it|them|this|that|for|at|to|of|on|with|is|be|the|a|an|up|down|as|high|low|much|only|just|about|around|like|maybe|say|at\ ?least|least
-    |more|price|than|somewhere|something|all|both|off|your|hands|from|halfway|in|middle|today|now|cash|and|even|flat|right|do|about|rent)){0,7}[ ,:.~]*$""",
+    |more|item|price|than|somewhere|something|all|both|off|your|hands|from|halfway|in|middle|today|now|cash|and|even|flat|right|do|about|rent)){0,7}[ ,:.~]*$""",
     re.VERBOSE,
 )
 _PROPOSING_AFTER = re.compile(
@@ -145,7 +147,21 @@ _PROPOSING_AFTER = re.compile(
 )
 _STORY = re.compile(
     r"\b(?:he|she|they|his|her|their|friend|brother|sister|neighbou?r|had|did|lost|got|made|took|gave|"
-    r"(?:was|were)(?! \w+ing)|wanted(?! to)|ago|last|bill|there(?:'s| is| are)|it has|has it|does it|is it|is this|is that|are they|why)\b"
+    r"(?:was|were)(?! \w+ing| think)|wanted(?! to)|ago|last|bill|there(?:'s| is| are)|it has|has it|does it|is it|is this|is that|are they|why)\b"
+)
+_NOT_THE_SPEAKER_NOW = re.compile(
+    r"\b(?:(?:he|she|they|friend|brother|sister|neighbou?r|anyone|anybody|people|shop)(?:'d|'ll| \w+){0,2} "
+    r"(?:offer|pay|give|take|want|ask|quote|charge)\w*(?: me| you| us| for)?(?: about| around)? $|did you\b(?! say| mean)|have you (?:had|been|got))"
+)
+_UNREAL = re.compile(
+    r"\b(?:if (?:it|this|they) (?:were|was|had)(?! \W?$)|would(?:'ve| have) (?:paid|offered|given|taken|done)|"
+    r"was (?:going|about) to|nobody|no one)\b"
+)
+_HOLDING = re.compile(
+    r"\b(?:i(?: only| just)? (?:have|got)|i've(?: only)? got|any chance (?:of|at|for))(?: only| about| around)? $"
+)
+_JOINED = re.compile(
+    r" (?:with|plus|in \w+ (?:payments|instal)|including|but|and|now|today|for (?:both|it|the|all|everything))\b(?! that)"
 )
 _WANTING = re.compile(
     r"(?:^|\b(?:for|at|to|is|be|have|want|need|asking|bring|get|with|around|only|just|like|maybe|think|you|of|"
@@ -257,6 +273,11 @@ def _figure(text: str, numeral: Numeral, since: int, table: Table) -> Figure:
             return replace(figure, use=use, value=table.item.price * numeral.value / 100)
         return figure
     cued = bool(_PROPOSING.search(left) or _PROPOSING_AFTER.match(right))
+    if table.scale / 4 <= numeral.value <= table.scale and numeral.value != table.facing:
+        held = _HOLDING.search(left) and re.match(
+            r"\W*$|[.,!?]| (?:on me|to spend|right now|in cash|cash|for)", right
+        )
+        cued = cued or bool(held or (not left.strip() and _JOINED.match(right)))
     alone = not re.search(
         r"[a-z]",
         re.sub(
@@ -282,14 +303,14 @@ def _use(figure: Figure, left: str, right: str, table: Table, *, cued: bool, alo
     near = left[starts[-1] :] if starts else left  # "it was dear but I'll pay 300", without the "but"
     if _CLAIM.search(near):
         return "claimed", False
-    if _ELSEWHERE_AFTER.match(right) or _elsewhere(near):
+    if _ELSEWHERE_AFTER.match(right) or _elsewhere(near) or _NOT_THE_SPEAKER_NOW.search(near):
         return "mention", False
     if past := _PAST.search(left):
         upward = bool(re.match(r"more|higher|over|above|past|beyond|exceed", past[0]))
         if _negated(left) and (upward == (table.speaker == "buyer") or "further" in past[0]) and plausible:
             return "proposal", True
         return ("refused" if plausible else "mention"), False
-    if _negated(left) or _TURNED_DOWN.match(right):
+    if _negated(left) or _TURNED_DOWN.match(right) or _UNREAL.search(left):
         return ("refused" if plausible or figure.sign else "other"), False
     if re.search(r"\bfrom (?:the |your |my )?$", left):
         return "mention", False
@@ -301,7 +322,11 @@ def _use(figure: Figure, left: str, right: str, table: Table, *, cued: bool, alo
         and not re.search(r"\b(?:pay|give|take|do|accept|meet)\b", near)
     ):
         return "mention", False
-    if cued and (figure.sign or share >= Decimal("0.1") or re.search(r"(?:for|take|offer|pay|you) $", left)):
+    if cued and (
+        figure.sign
+        or share >= Decimal("0.1")
+        or re.search(r"(?:for|take|accept|offer|pay|you|(?:you|i|can|could) do|(?:how|what) about) $", left)
+    ):
         return "proposal", False
     if (table.speaker == "buyer" and echo) or figure.value == table.facing:
         return _echoed(left, right, alone=alone), False
@@ -384,7 +409,7 @@ def _relative(figure: Figure, numeral: Numeral, left: str, right: str, table: Ta
     if down and re.match(r" ?\w+ (?:than |of |from )?(?:the |your |my )?(?:asking|list|original|ad)", right):
         base = table.item.price
     if (
-        re.search(r"already|i(?:'ve| have) (?:come|gone)", left)
+        re.search(r"already|only a|i(?:'ve| have) (?:come|gone)", left)
         or _elsewhere(left + right[:40])
         or re.match(r" ?\w* ?(?:for|to|if you) (?:deliver|ship|gas|the deliv)", right)
     ):

@@ -19,11 +19,11 @@ SERVICES = {
     "trade": re.compile(r"\btrad(?:e|es|ing)\b|\bswap\w*|\bexchange\b|\bpart[- ]ex\b|\bbarter|\bgift ?cards?\b|\b(?:plus|and) my (?!wife|husband|friend|son|offer|budget|final|best|truck to)\w+"),
     "instalments": re.compile(
         r"\binstal+ments?\b|\bpayments\b|\bpayment plan|\bfinanc(?:e|ing)\b|\b(?:the )?(?:rest|remainder|balance|other half) "
-        r"(?:later|next|on|in|when|after|by|tomorrow|at)\b|\b(?:half|\d) (?:now|today|down|up ?front),? (?:and |then |with )?(?:\W?\d|half|the rest)|\bdown payment|"
-        r"\bpay (?:you )?(?:\S+ )?(?:later|next (?:week|month)|when i|after|over (?:time|\w+ (?:weeks|months)))|\biou\b|\d (?:a|per|each) week|\bon credit\b"
+        r"(?:later|next|on|in|when|after|by|tomorrow|at)\b|(?:\bhalf|\d) (?:now|today|down|up ?front),? (?:and |then |with )?(?:\W?\d|half|the rest)|\bdown payment|"
+        r"\bpay (?:you )?(?:\S+ )?(?:later|next (?:week|month)|when i|after|over (?:time|\w+ (?:weeks|months)))|\biou\b|\d (?:a|per|each) week|\d (?:a|per) month for \w+ months|\bon credit\b"
     ),
     "warranty": re.compile(r"\bwarrant(?:y|ies)\b|\bguarantee\w*|\brefund\w*|\breturn (?:it|them|policy)\b|\bmoney back\b|\breturns\b"),
-    "hold": re.compile(r"\b(?:hold|reserve|save|keep) (?:it|them|this)\b(?! at| in| simple)"),
+    "hold": re.compile(r"\b(?:hold|reserve|save|keep(?= \w+ (?:for|until|till)\b)) (?:it|them|this)\b(?! at| in)"),
     "cheque": re.compile(r"\bcheques?\b|\b(?:by|a|personal|cashier'?s|with) check\b|\bmoney order|\bbitcoin|\bcrypto|\bwestern union"),
 }  # fmt: skip
 CUSTOMARY = ("cash", "pickup")  # asked of nobody in a private sale, so they never need the owner's leave
@@ -32,7 +32,7 @@ _PICKUP = re.compile(
     r"\bpick(?:ed|ing)? ?-?(?:\w+ ){0,2}up\b|\bcollect\w*|\bcome (?:and |to )?(?:get|grab)\b"
 )
 _EXTRA = re.compile(
-    r"\b(?:(?:throw|toss|chuck)\w* in|(?<!price )includ(?:e|es|ing)|incl|comes? with|along with|plus|add(?: in)?|"
+    r"\b(?:(?:throw|toss|chuck)\w* in|(?<!price )includ(?:e|es|ing)|incl|comes? with|along with|plus|(?:want|need|expect) (?=the |a )|add(?: in)?|"
     r"(?:with|and) (?=(?:the|a|an|all|both|some|free|new|your|those) )|for (?=both|the (?:pair|lot)|\w+ of them|two|\d ))"
     r" ?(?P<what>[a-z0-9' -]{2,60})|\b(?:throw|toss) (?P<thrown>[a-z' ]{2,40}) in\b|\b(?P<listed>[a-z]+) (?:included|thrown in)\b"
 )
@@ -52,7 +52,7 @@ _IDLE_CONDITION = re.compile(
     r" ?(?:(?:that|this|it)(?:'s| is| would| will| sounds| seems)?(?: be| still)? (?:ok|fine|alright|all right|works?|helps?|"
     r"acceptable|possible|available|fair|agreeable|suits|good(?: with| for| to|$))|possible|so\b|not\b|need be|"
     r"(?:you|we)(?:'re|'d|'ll| are| would| will| can| could| were)?(?: be| still| really)? (?:like|want|agree|accept|willing|"
-    r"interested|happy|ok|serious|ready|open|prefer|insist|don't mind|take|do|go|come (?:up|down)|meet me|sell|let|"
+    r"interested|available|free|around|happy|ok|serious|ready|open|prefer|insist|don't mind|take|do|go|come (?:up|down)|meet me|sell|let|"
     r"consider|lower|drop (?:it to|the price|to)|knock|say|buy|make it|give (?:it to )?me (?:it )?(?:for|\W?\d)|pay (?:in )?cash|have a deal|settle|offer)\b)"
 )
 _DEMAND = re.compile(  # what ties another sentence to the price
@@ -138,7 +138,7 @@ def _conditions(text: str, speaker: Role) -> list[str]:
         asking = re.search(r"(?:what|how about|wonder\w*|see|know|ask|sure|curious|even) $", lead)
         if asking and not re.match(r" you (?:\w+ )?(?:fix|clean|repair|replace|paint|cover)", what):
             continue
-        covered = _is_service(match[0]) or _EXTRA.search(what)
+        covered = speaker == "buyer" and (_is_service(match[0]) or _EXTRA.search(what))
         if _PICKUP.search(what) or re.match(r" (?:you|i)(?: can| could)? come\b(?! up| down)", what):
             if speaker == "buyer" or not _SOON.search(what):
                 continue

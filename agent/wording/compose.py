@@ -21,7 +21,7 @@ _INTERESTED = re.compile(
     r"\b(?:you (?:\w+ )?interested|interested in|(?:want|like|looking) to (?:buy|rent|purchase)|help you|any questions)\b"
 )
 _PRACTICAL = re.compile(
-    r"\b(?:when (?:can|could|are|would|do|should)|where|what time|pick|collect|come (?:by|at|over|and|see)|meet|address|today|tomorrow)"
+    r"\b(?:when (?:can|could|are|would|do|should)|where|what time|pick|collect|come (?:by|at|over|and|see)|meet|address|today|tomorrow|tonight|\w+day|\d ?[ap]m)"
 )
 _CITED_TITLE_CHARS = 70
 _CITED_AMONG = 5  # only the heaviest comparables are fair to argue from
@@ -165,6 +165,9 @@ def _bargaining(
         return [*lead, *argument, say(key, price=price)]
     if cues & {"lukewarm", "tentative"} and (not heard or heard.price in (None, move.price)):
         return [say("confirm", price=price)]
+    if heard and heard.price is None and heard.act == "negotiate" and not lead and "pricing" not in cues:
+        greeted = re.fullmatch(r"(?:hi|hello|hey)\b.{0,25}", tidy(heard.text))
+        return [*([] if answered else [say("hello back" if greeted else "noted")]), say("nudge", price=price)]
     unpriced = heard is not None and heard.price is None and not cues & {"meddling", "claiming"}
     if (
         unpriced
@@ -208,6 +211,7 @@ def _comparable(move: Move, state: State) -> Comparable | None:
     kind = facts.stems(tidy(brief.item.title))
     for one in valuation.comparables[:_CITED_AMONG]:
         plain = tidy(one.title)
+        itself = one.id == brief.item.id or (facts.stems(plain) == kind and one.price == brief.item.price)
         helps = (
             brief.gain(one.price, price) >= 0 and price / _CITED_WITHIN <= one.price <= price * _CITED_WITHIN
         )
@@ -220,6 +224,6 @@ def _comparable(move: Move, state: State) -> Comparable | None:
             and one.title.isprintable()
             and not any(n.sign for n in numerals(plain))
         )
-        if helps and alike and quotable and one.price != brief.limit and one.id != brief.item.id:
+        if helps and alike and quotable and one.price != brief.limit and not itself:
             return one
     return None
