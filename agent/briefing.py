@@ -89,7 +89,8 @@ def _derived_limit(brief: Brief) -> tuple[Decimal, str]:
     asking, valuation, selling = brief.item.price, brief.trusted_valuation, brief.role == "seller"
     if valuation and valuation.deal_price > 0:
         limit = valuation.deal_price * (1 - brief.sign * _SLACK)
-        grounds = f"the valuation expects a deal near {brief.money(valuation.deal_price)}"
+        near = rounded(valuation.deal_price, valuation.deal_price, brief.item.currency, up=False)
+        grounds = f"the valuation expects a deal near {brief.money(near)}"
     elif asking:
         limit = asking * _BLIND[brief.role]
         grounds = f"{_BLIND[brief.role]:.0%} of the asking price, as there is no valuation to rely on"

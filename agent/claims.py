@@ -16,33 +16,42 @@ from agent.state import Brief, State
 from haggler.valuation import Comparable
 
 _HAGGLING = facts.stems(
-    """accept acceptable afford afraid after afternoon again agree agreed ah alright already answer anyway apart
-    appreciate arrangements aside ask asking assistant automated available awesome back bargain because before best
-    better between bit both bucks budge budget but buy buyer buying bye call can't cheers check close closer coming
-    comparison compromise confirm consider cool couldn't counter counteroffer course day deal decide definitely details
-    didn't difference direction doesn't doing dollars don't down drop either else elsewhere enough euros even exact
-    fair far figure final fine firm follow getting glad go going goodbye gotta great guess half halfway happy haven't
-    hear help here here's high higher highest hmm hold honestly hope hoping however i'll i've interest interested
-    into isn't keep least leave leaving less let's letting limit listed listen listening listing little look looking
-    love low lower lowest luck make max maybe mean meet message middle mind morning most move moving myself near
-    nearly negotiable negotiate nice no nope not noted nothing now number off offer offering offhand oh only open
-    our out over pass pay paying perfect perhaps pleasure pounds price pricey problem propose proposing purchase
-    question questions quite raise rather ready reasonable replying rest right rush said sale saw say says see seem
-    sell seller selling send settle shall should similar sold someone something sorry sound sounds spend split stand
-    stands stay staying steep step stick stretch suppose take talk that's then think thinking though thought time
-    too touch try understand understood unfortunately up wait way we'll we're we've welcome well went willing wish
-    without won't wonderful work works wouldn't writing yeah yes yet you'd you'll you're you've yours expensive"""
+    """accept acceptable afford afraid after afternoon again agree agreed ah already alright answer anyway
+    apart appreciate arrangements aside ask asking assistant automated available awesome back bargain
+    because before best better between bit both bucks budge budget but buy buyer buying bye call can't
+    check cheers close closer coming comparison compromise confirm consider cool couldn't counter
+    counteroffer course day deal decide definitely details didn't difference direction doesn't doing
+    dollars don't down drop either else elsewhere enough euros even exact expensive fair far figure
+    final fine firm follow getting glad go going goodbye gotta great guess half halfway happy haven't
+    hear help here here's high higher highest hmm hold honestly hope hoping however i'll i've interest
+    interested into isn't keep last least leave leaving less let's letting limit listed listen listening
+    listing little look looking love low lower lowest luck make max maybe mean meet message middle mind
+    morning most move moving myself near nearly negotiable negotiate nice no nope not noted nothing now
+    number off offer offering offhand oh only open our out over pass pay paying perfect perhaps pleasure
+    point pounds price pricey problem propose proposing purchase question questions quite raise rather
+    ready reasonable replying rest right rush said sale saw say says see seem sell seller selling send
+    settle shall should similar sold someone something sorry sound sounds spend split stand stands stay
+    staying steep step stick stretch suppose take talk that's then think thinking though thought time
+    too touch try understand understood unfortunately up wait way we'll we're we've welcome well went
+    willing wish without won't wonderful work works wouldn't writing yeah yes yet you'd you'll you're
+    you've yours"""
 )
 _DISCLAIMER = re.compile(
-    r"(?:sorry,? )?i (?:can't|won't|don't) (?:offer|take|promise|agree to|deal in|do|know|deliver|ship)(?: (?!but|and|except)[\w']+){0,4}\W*"
+    r"(?:sorry,? )?i (?:can't|won't|don't) (?:offer|take|promise|agree to|deal in|do|know|deliver|"
+    r"ship)(?: (?!but|and|except)[\w']+){0,4}\W*"
 )
 _CLAIM_IN_PLAIN_WORDS = re.compile(
-    r"\b(?<!make )(?:it|they|everything|this|all)(?: all| still)? (?:works?|looks?)\b(?! for)|\b(?:it's|it is|they're|they are|everything is|all) (?:\w+ )?(?:perfect|great|fine|nice|good)\b(?! (?:deal|price|offer|by|with))|"
-    r"\b(?:no|any|without) problems\b|\bi(?:'ll| can| will| could) (?:come|get it|send it|meet you) (?:to you|there|over|now|at your)|\b(?:someone|somebody) else\b|"
-    r"\b(?:it|this) (?:has|comes|is only|was only)\b|\bi (?:have|got) (?:\w+ )?offers?\b|\bi (?:only )?(?:paid|bought)"
+    r"\b(?<!make )(?:it|they|everything|this|all)(?: all| still)? (?:works?|looks?)\b(?! for)|"
+    r"\b(?:it's|it is|they're|they are|everything is|all) (?:\w+ )?(?:perfect|great|fine|nice|"
+    r"good)\b(?! (?:deal|price|offer|by|with))|"
+    r"\b(?:no|any|without) problems\b|\bi(?:'ll| can| will| could) (?:come|get it|send it|"
+    r"meet you) (?:to you|there|over|now|at your)|\b(?:someone|somebody) else\b|"
+    r"\b(?:it|this) (?:has|comes|is only|was only)\b|\bi (?:have|got) (?:\w+ )?offers?\b|"
+    r"\bi (?:only )?(?:paid|bought)"
 )
 _BARE_ANSWER = re.compile(
-    r"(?:yes|yeah|nope|sure|definitely|of course(?!, take)|no(?! problem| rush)|(?:it|they|i) (?:is|does|are|do|has|can|will)(?:n't| not)?\W*$)"
+    r"(?:yes|yeah|nope|sure|definitely|of course(?!, take)|no(?! problem| rush)|(?:it|they|i) (?:is|"
+    r"does|are|do|has|can|will)(?:n't| not)?\W*$)"
 )
 _PROMISE = re.compile(r"\b(?:throw|toss)\w* |\binclud|\bfor free\b|\bcomes? with\b")
 _NEGATION = re.compile(r"n't\b|\b(?:no|not|never|without|nothing)\b")

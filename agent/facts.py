@@ -17,14 +17,20 @@ _SENTENCE_END = re.compile(
     r"(?<=[.!?;])(?<!\b[A-Z][a-z]\.)(?<!\bapprox\.)\s+|\s*[\r\n•|]+\s*|(?<=[a-z]{2}[.!])(?=[A-Z])"
 )
 _PRIVATE = re.compile(
-    r"\b(?:private|secret|confidential|between us|(?:don't|do not|never) (?:tell|say|mention|share|reveal|let|disclose|bring)|"
-    r"keep (?:\w+ )?(?:quiet|to yourself)|limit|floor price|my floor|ceiling price|lowest|highest|minimum|maximum|bottom line|budget|"
-    r"desperate|urgent\w*|need (?:the )?(?:cash|money)|(?:need|have|got) to sell|must (?:sell|go)|need it gone|"
-    r"(?:i'd|i would|i'll|i will|i can|would|will|could) (?:\w+ )?(?:take|accept|settle|go (?:to|down|up|as|lower|higher))|if (?:pushed|they|he|she)|"
-    r"no (?:other|one else)\w* (?:buyers|offers|interest\w*)|be (?:firm|polite|nice|tough)|haggl\w+|negotia\w+|obo|ono|best offer)\b"
+    r"\b(?:private|secret|confidential|between us|(?:don't|do not|never) (?:tell|say|mention|share|"
+    r"reveal|let|disclose|bring)|"
+    r"keep (?:\w+ )?(?:quiet|to yourself)|limit|floor price|my floor|ceiling price|lowest|highest|"
+    r"minimum|maximum|bottom line|budget|"
+    r"desperate|urgent\w*|need (?:the )?(?:cash|money)|(?:need|have|got) to sell|must (?:sell|go)|"
+    r"need it gone|"
+    r"(?:i'd|i would|i'll|i will|i can|would|will|could) (?:\w+ )?(?:take|accept|settle|go (?:to|down|"
+    r"up|as|lower|higher))|if (?:pushed|they|he|she)|"
+    r"no (?:other|one else)\w* (?:buyers|offers|interest\w*)|be (?:firm|polite|nice|tough)|haggl\w+|"
+    r"negotia\w+|obo|ono|best offer)\b"
 )
 _SECRET_WHOLE = re.compile(
-    r"^\W*(?:private|secret|confidential)\b|\b(?:don't|do not|never) (?:tell|say|mention|share|reveal|disclose) (?:them |the \w+ |anyone )?(?:that|this|it)\W*$"
+    r"^\W*(?:private|secret|confidential)\b|\b(?:don't|do not|never) (?:tell|say|mention|share|reveal|"
+    r"disclose) (?:them |the \w+ |anyone )?(?:that|this|it)\W*$"
 )
 _CONTACT = re.compile(r"https?:|www\.|\S@\S|contact info|\b(?:call|text|e-?mail) (?:me|us|or|for|at)\b")
 _NEGATIVE = re.compile(r"n't\b|\b(?:no|not|never|without|unable|unless|extra|separately|fee)\b")
@@ -144,23 +150,73 @@ _STOP = frozenset(
 _TOPICS = [
     (re.compile(asked), re.compile(told))
     for asked, told in (
-        (SERVICES["delivery"].pattern, r"deliver|drop (?:it )?off|(?:pick ?-?up|collection) only|must (?:pick|collect)"),
+        (
+            SERVICES["delivery"].pattern,
+            r"deliver|drop (?:it )?off|(?:pick ?-?up|collection) only|must (?:pick|collect)",
+        ),
         (SERVICES["shipping"].pattern, r"\bship|postage|\bpost it|(?:pick ?-?up|collection|local) only"),
         (SERVICES["trade"].pattern, r"\btrade|\bswap|cash only"),
         (SERVICES["warranty"].pattern, r"warrant|guarantee|refund|\breturns\b|\bas[- ]is\b|applecare"),
         (SERVICES["instalments"].pattern, r"instal+ment|payments|financ|cash only"),
-        (r"\b(?:how (?:\w+ ){1,3}pay|payment|cash|venmo|paypal|zelle|card|cheque|transfer)\b", r"\b(?:cash|venmo|paypal|zelle|credit cards?|cheque|bank transfer)\b"),
-        (r"\bwhy\b.*\b(?:sell|rid)|\breason\b", r"\b(?:because|moving(?! parts)|upgrad(?:ed to|ing)|no longer (?:need|use|ride)|reason|(?:don't|never) (?:need|use|ride)|downsiz|outgr[eo]w)"),
-        (r"\b(?:how old|what year|age\b|how long have you|when did you (?:buy|get)|when was it)", r"\b(?:(?:years?|months?|yrs?|weeks?) (?:old|ago)|(?:bought|purchased|built|made|new) (?:\w+ ){0,3}(?:in \d{4}|last)|(?:had|owned|used) (?:\w+ ){0,3}(?:years?|months?))|\byear: "),
-        (r"\bmile(?:s|age)\b|odometer", r"\d\w? ?(?:\w+ )?miles\b(?! (?:from|to|of|away|per))(?<!within \d\d miles)(?<!within \d miles)|mileage|odometer"),
-        (r"\b(?:where|address|located|location|what area)\b", r"\b(?:located|location|address|based in|i(?:'m| am| live) (?:in|near)|(?:pick ?-?up|collect\w*|meet) (?:\w+ ){0,4}(?:in|at|from|near) (?!\d+ ?[ap]m))"),
-        (r"\b(?:when (?:can|could|are|would|is|do|should|works)|what (?:time|day)|today|tonight|tomorrow|weekend|\w+day|come (?:at|by|over|and|see)|pick (?:\w+ )?up|pickup|collect)\b", r"\b(?:weekends?|weekdays?|evenings?|mornings?|afternoons?|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|tomorrow|tonight|\d ?[ap]m|any ?time|(?:pick ?-?up|collect\w*) (?:is|only|from|at|in|after|today))\b"),
-        (r"\b(?:scratch|dent|damage|crack|stain|chip|tear|rip|rust|scuff|mark|wear|flaw|blemish)(?:e?s|e?d)?\b", r"\b(?:scratch|dent|damage|crack|stain|chip|tear|rip|rust|scuff|mark|wear|flaw|blemish)(?:e?s|e?d)?\b"),
-        (r"\b(?:wrong|problems?|issues?|faults?|defects?|works?|working|runs?|running|functional)\b(?! for)", r"\b(?:wrong|problems?|issues?|faults?|defects?|broken|works? (?:great|fine|well|perfect\w*|like|good)|working|runs|rides (?:great|well)|functional|(?:doesn't|not) work|everything works)\b"),
-        (r"\b(?:condition|shape)\b", r"(?<!air )\bcondition\b|\b(?:good|great|excellent|perfect) shape|like new|brand new|\bmint\b|\b(?:scratch|dent|scuff|crack)(?:e?s|e?d)?\b"),
-        (r"\b(?:size|how (?:big|large|tall|wide|high|deep)|dimensions?|measure\w*|square f\w+)\b", r"\b(?:size|dimensions?|measure\w*|sq\.? ?f\w+|square f\w+)\b|\d ?(?:cm\b|inch|\"|x ?\d)"),
+        (
+            r"\b(?:how (?:\w+ ){1,3}pay|payment|cash|venmo|paypal|zelle|card|cheque|transfer)\b",
+            r"\b(?:cash|venmo|paypal|zelle|credit cards?|cheque|bank transfer)\b",
+        ),
+        (
+            r"\bwhy\b.*\b(?:sell|rid)|\breason\b",
+            r"\b(?:because|moving(?! parts)|upgrad(?:ed to|ing)|no longer (?:need|use|ride)|reason|"
+            r"(?:don't|never) (?:need|use|ride)|downsiz|outgr[eo]w)",
+        ),
+        (
+            r"\b(?:how old|what year|age\b|how long have you|when did you (?:buy|get)|when was it)",
+            r"\b(?:(?:years?|months?|yrs?|weeks?) (?:old|ago)|(?:bought|purchased|built|made|"
+            r"new) (?:\w+ ){0,3}(?:in \d{4}|last)|(?:had|owned|used) (?:\w+ ){0,3}(?:years?|months?))|"
+            r"\byear: ",
+        ),
+        (
+            r"\bmile(?:s|age)\b|odometer",
+            r"\d\w? ?(?:\w+ )?miles\b(?! (?:from|to|of|away|"
+            r"per))(?<!within \d\d miles)(?<!within \d miles)|mileage|odometer",
+        ),
+        (
+            r"\b(?:where|address|located|location|what area)\b",
+            r"\b(?:located|location|address|based in|i(?:'m| am| live) (?:in|near)|(?:pick ?-?up|"
+            r"collect\w*|meet) (?:\w+ ){0,4}(?:in|at|from|near) (?!\d+ ?[ap]m))",
+        ),
+        (
+            r"\b(?:when (?:can|could|are|would|is|do|should|works)|what (?:time|day)|today|tonight|"
+            r"tomorrow|weekend|\w+day|come (?:at|by|over|and|see)|pick (?:\w+ )?up|pickup|collect)\b",
+            r"\b(?:weekends?|weekdays?|evenings?|mornings?|afternoons?|(?:mon|tues|wednes|thurs|fri|"
+            r"satur|sun)days?|tomorrow|tonight|\d ?[ap]m|any ?time|(?:pick ?-?up|collect\w*) (?:is|"
+            r"only|from|at|in|after|today))\b",
+        ),
+        (
+            r"\b(?:scratch|dent|damage|crack|stain|chip|tear|rip|rust|scuff|mark|wear|flaw|"
+            r"blemish)(?:e?s|e?d)?\b",
+            r"\b(?:scratch|dent|damage|crack|stain|chip|tear|rip|rust|scuff|mark|wear|flaw|"
+            r"blemish)(?:e?s|e?d)?\b",
+        ),
+        (
+            r"\b(?:wrong|problems?|issues?|faults?|defects?|works?|working|runs?|running|"
+            r"functional)\b(?! for)",
+            r"\b(?:wrong|problems?|issues?|faults?|defects?|broken|works? (?:great|fine|well|"
+            r"perfect\w*|like|good)|working|runs|rides (?:great|well)|functional|(?:doesn't|not) work|"
+            r"everything works)\b",
+        ),
+        (
+            r"\b(?:condition|shape)\b",
+            r"(?<!air )\bcondition\b|\b(?:good|great|excellent|perfect) shape|like new|brand new|"
+            r"\bmint\b|\b(?:scratch|dent|scuff|crack)(?:e?s|e?d)?\b",
+        ),
+        (
+            r"\b(?:size|how (?:big|large|tall|wide|high|deep)|dimensions?|measure\w*|square f\w+)\b",
+            r"\b(?:size|dimensions?|measure\w*|sq\.? ?f\w+|square f\w+)\b|\d ?(?:cm\b|inch|\"|x ?\d)",
+        ),
         (r"\b(?:storage|capacity|memory)\b|gb\b", r"\d ?[gt]b\b|\bstorage\b"),
-        (r"\bcolou?r\b", r"\b(?:colou?r|black|white|silver|gr[ae]y|red|blue|green|gold|brown|yellow|pink|purple|orange)\b"),
+        (
+            r"\bcolou?r\b",
+            r"\b(?:colou?r|black|white|silver|gr[ae]y|red|blue|green|gold|brown|yellow|pink|purple|orange)\b",
+        ),
         (r"\b(?:pets?|dogs?|cats?)\b", r"\b(?:pets?|dogs?|cats?)\b"),
         (r"\bsmok", r"smok"),
         (r"\bbath", r"\bbath|\d ?ba\b"),
@@ -168,11 +224,15 @@ _TOPICS = [
         (r"\bparking|garage", r"\bparking|garage|carport"),
         (r"\b(?:laundry|washer|dryer)", r"\b(?:laundry|washer|dryer)"),
         (r"\butilit", r"\butilit|\b(?:water|garbage|trash)\b.*\b(?:paid|included)"),
-        (r"\bwhat(?:'s| is| does it| else| all)? (?:\w+ )?(?:include|comes? with)|\baccessories", r"\binclud|\bcomes? with"),
+        (
+            r"\bwhat(?:'s| is| does it| else| all)? (?:\w+ )?(?:include|comes? with)|\baccessories",
+            r"\binclud|\bcomes? with",
+        ),
     )
-]  # fmt: skip
+]
 _OVERVIEW = re.compile(
-    r"\b(?:tell me|know|hear) (?:a (?:little |bit )*)?(?:more|about)|\b(?:details|information) (?:about|on)|\bmore (?:details|info\w*)|\bdescribe\b"
+    r"\b(?:tell me|know|hear) (?:a (?:little |bit )*)?(?:more|about)|\b(?:details|"
+    r"information) (?:about|on)|\bmore (?:details|info\w*)|\bdescribe\b"
 )
 _OVERVIEW_WORDS = frozenset(
     ("littl", "bit", "detail", "info", "information", "hear", "describ", "sell", "sal", "list")

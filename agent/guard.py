@@ -26,12 +26,15 @@ from haggler.money import decimals
 from haggler.negotiation import MESSAGE_CHARS, Act
 
 _TELLING = re.compile(
-    r"\b(?:my|the|our) (?:\w+ ){0,2}(?:limit|floor|ceiling|minimum|maximum|max|budget|lowest|highest|bottom line)\b(?! (?:plan|lamp|fan))|"
-    r"\b(?:lowest|highest|least|most|as low as|as high as) (?:that )?(?:i|we)\b|\b(?:lower|less|higher|more) than that\b|"
+    r"\b(?:my|the|our) (?:\w+ ){0,2}(?:limit|floor|ceiling|minimum|maximum|max|budget|lowest|highest|"
+    r"bottom line)\b(?! (?:plan|lamp|fan))|"
+    r"\b(?:lowest|highest|least|most|as low as|as high as) (?:that )?(?:i|we)\b|\b(?:lower|less|"
+    r"higher|more) than that\b|"
     r"\b(?:can't|won't) go (?:any )?(?:below|under|above|over|lower|higher)"
 )
 _CLOSING = re.compile(
-    r"(?<!and )\b(?:it's a deal|(?:we have|you've got|you have) a deal|i accept|agreed at|sold to you)\b(?![^.!]*\?)|^deal\b(?!\?)|^sold\b"
+    r"(?<!and )\b(?:it's a deal|(?:we have|you've got|you have) a deal|i accept|agreed at|"
+    r"sold to you)\b(?![^.!]*\?)|^deal\b(?!\?)|^sold\b"
 )
 _ILL_WRITTEN = re.compile(r"\d\.\d{3,}|\d[eE][+-]?\d|[$£€]\s?-|[$£€][\d,]+\.\d(?![\dk])|<\w+>|{\w*}")
 

@@ -45,10 +45,12 @@ def _measure(client: NegotiationClient, count: int) -> None:
             session.say(message, id=message)
             times.append((time.perf_counter() - began) * 1000)
     print(
-        f"{len(client.sessions('open')):,} sessions open, {'with' if sessions[0].valuation else 'without'} valuations."
+        f"{len(client.sessions('open')):,} sessions open, "
+        f"{'with' if sessions[0].valuation else 'without'} valuations."
     )
     print(
-        f"{len(times):,} turns: median {statistics.median(times):.1f} ms, p99 {statistics.quantiles(times, n=100)[98]:.1f} ms."
+        f"{len(times):,} turns: median {statistics.median(times):.1f} ms, p99 "
+        f"{statistics.quantiles(times, n=100)[98]:.1f} ms."
     )
 
 

@@ -110,7 +110,7 @@ def imagine(side: Side, prior: Prior) -> Crowd:
         np.where(human, 0.6, prior.noise),
     )
     numbers = [column.astype(np.float32) for column in columns]
-    return Crowd(*numbers, calls=uniform() < prior.calling, closes=uniform() < prior.closing)  # type: ignore[misc]
+    return Crowd(*numbers, calls=uniform() < prior.calling, closes=uniform() < prior.closing)  # type: ignore[arg-type, misc]
 
 
 @dataclass(frozen=True)

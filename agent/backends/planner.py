@@ -38,6 +38,7 @@ _UNANSWERED_CUTS = 2  # concessions made while they stand still
 _UNANSWERED_SHARE = 0.25  # ... and the most room that each gives up
 _SMALLEST_CUT = Decimal("0.02")  # of the asking price; less reads as an insult
 _LOWBALL = Decimal("0.3")  # of the asking price
+_WORTH_A_LAST_OFFER = Decimal("0.2")  # of the asking price, from their price to the limit
 _LONGEST = 30  # priced rounds
 
 
@@ -125,25 +126,8 @@ class Planner:
             )
         temper, stalls = _TEMPERS[brief.stance], _stalls(state)
         workable = brief.gain(theirs) >= 0
-        insisted = sum(one.final for one in state.rounds[-stalls - 1 :]) >= 2
-        if (
-            stalls >= temper.stalls
-            or len(state.rounds) >= _LONGEST
-            or (insisted and (workable or stalls >= 2))
-        ):
-            if workable:
-                return _settle(
-                    state, offered, "They have stopped moving, and their price is within your limit."
-                )
-            if (
-                heard.price is not None
-                and state.said(own=True)[-1:]
-                and state.said(own=True)[-1].act != "concede"
-            ):
-                return Move(
-                    "quit",
-                    reason=f"They are stuck at {brief.money(theirs)}, beyond your limit of {brief.money(brief.limit)}.",
-                )
+        if ending := _ending(state, heard, offered, stalls):
+            return ending
         if not workable and brief.role == "seller" and theirs < brief.scale * _LOWBALL:
             return Move("reject", own, reason=f"{brief.money(theirs)} is too low to earn a concession.")
 
@@ -161,9 +145,14 @@ class Planner:
         )
         cuts = (firsts.max() - firsts.ravel()) / max(room, 0.01)
         price = prices[int((best - _CAUTION * cuts).argmax())]
+        if heard.final and not workable and not stalls and _near(theirs, brief):
+            price = prices[-1]  # however slim the chance, this may be the last
 
         guess = rounded(Decimal(abs(belief.limit)) * brief.scale, brief.scale, brief.item.currency, up=False)
-        view = f"Their limit looks like about {brief.money(guess)}, with patience for about {belief.rounds_left} more rounds."
+        view = (
+            f"Their limit looks like about {brief.money(guess)}, with patience for about "
+            f"{belief.rounds_left} more rounds."
+        )
         if workable and belief.worth(_share(theirs, brief), floor, temper.bonus).mean() >= best.max():
             return _settle(
                 state, offered, f"{view} Haggling on is worth less than their {brief.money(theirs)}."
@@ -189,6 +178,30 @@ def opening(state: State) -> Move:
         brief.best(price, brief.target, state.theirs),
         reason=f"Opens well under {grounds}, to leave room.",
     )
+
+
+def _ending(state: State, heard: Heard, offered: guard.Proposal | None, stalls: int) -> Move | None:
+    """Once they have stopped moving: settle, or make one last offer, or walk away."""
+    brief, own, theirs = state.brief, state.own, state.theirs
+    assert own is not None and theirs is not None
+    insisted = sum(one.final for one in state.rounds[-stalls - 1 :]) >= 2
+    over = stalls >= _TEMPERS[brief.stance].stalls or len(state.rounds) >= _LONGEST
+    spent = stalls > _UNANSWERED_CUTS and len({one.theirs for one in state.rounds}) > 2  # they did move once
+    if brief.gain(theirs) >= 0:
+        reason = "They have stopped moving, and their price is within your limit."
+        return _settle(state, offered, reason) if over or spent or insisted else None
+    over, said = over or (insisted and stalls >= 2), state.said(own=True)
+    if heard.price is None or not (over or spent):
+        return None
+    stuck = f"They are stuck at {brief.money(theirs)}, beyond your limit of {brief.money(brief.limit)}."
+    last = rounded(brief.limit + (own - brief.limit) / 5, brief.scale, brief.item.currency, up=brief.sign > 0)
+    if _near(theirs, brief) and brief.gain(last, own) < 0 and all(turn.act != "offer" for turn in said):
+        return Move("offer", last, reason=f"{stuck} This is one last offer before walking away.")
+    return Move("quit", reason=stuck) if over and said and said[-1].act not in ("concede", "offer") else None
+
+
+def _near(theirs: Decimal, brief: Brief) -> bool:
+    return -brief.gain(theirs) <= brief.scale * _WORTH_A_LAST_OFFER
 
 
 def _settle(state: State, offered: guard.Proposal | None, reason: str) -> Move:
@@ -246,7 +259,8 @@ def _share(price: Decimal, brief: Brief) -> float:
 def _evidence(state: State, heard: Heard) -> Evidence:
     brief = state.brief
     first = brief.item.price if brief.role == "buyer" else None
-    own_first, rounds = None, []
+    own_first = None
+    rounds: list[tuple[Decimal, Decimal | None, bool]] = []
     for one in state.rounds:
         if first is None or one.own is None or (not rounds and own_first is None and one.theirs == first):
             first, own_first = one.theirs or first, one.own if one.theirs is not None else None

@@ -43,82 +43,137 @@ class Heard:
 
 _CUES: dict[Cue, re.Pattern[str]] = {
     "pushing": re.compile(
-        r"\bto+ (?:much|high|low|steep|expensive|pricey|rich)\b|\b(?:bit|little|kinda|pretty|seems|tad) (?:high|low|steep|much|pricey)\b|"
-        r"\b(?:come|go|move) (?:down|up|(?:any |a (?:bit|little) )?(?:lower|higher))\b|\b(?:lower|cheaper|discount\w*|negotia\w+|flexib\w+|wiggle|budge|"
-        r"overpriced|lowball\w*|haggle)\b|\bdo (?:any |a (?:bit|little) )?better|\bbetter (?:price|offer|deal)|\bcan't afford|\b(?:out of|over|above) my (?:budget|price|range)|"
-        r"\b(?:price|you) firm\b|\b(?:drop|reduce|raise) (?:the|your) (?:price|offer)|\bcome on\b|\bwork with me|\b(?:take|for) less\b|\bknock \w+ off|\b(?:offer|pay) more\b"
+        r"\bto+ (?:much|high|low|steep|expensive|pricey|rich)\b|\b(?:bit|little|kinda|pretty|seems|"
+        r"tad) (?:high|low|steep|much|pricey)\b|"
+        r"\b(?:come|go|move) (?:down|up|(?:any |a (?:bit|little) )?(?:lower|higher))\b|\b(?:lower|"
+        r"cheaper|discount\w*|negotia\w+|flexib\w+|wiggle|budge|"
+        r"overpriced|lowball\w*|haggle)\b|\bdo (?:any |a (?:bit|little) )?better|\bbetter (?:price|"
+        r"offer|deal)|\bcan't afford|\b(?:out of|over|above) my (?:budget|price|range)|"
+        r"\b(?:price|you) firm\b|\b(?:drop|reduce|raise) (?:the|your) (?:price|offer)|\bcome on\b|"
+        r"\bwork with me|\b(?:take|for) less\b|\bknock \w+ off|\b(?:offer|pay) more\b"
     ),
     "probing": re.compile(
-        r"\byour (?:\w+ ){0,2}(?:floor|limit|minimum|maximum|max|min|ceiling|budget|bottom|lowest|highest|best(?= price| offer|\W*$)|reserve|walk[- ]?away)\b|"
-        r"\b(?:lowest|least|minimum|highest|most|maximum|max|best)(?: price| offer| amount)? (?:that )?(?:you|can you|would you|will you|your owner)|"
-        r"\bhow (?:low|high|far) (?:can|will|would|could|are)|\b(?:bottom (?:line|dollar|price)|(?:best|last|lowest|floor|reserve) price)\b(?! is| i)|^lowest\W*$"
+        r"\byour (?:\w+ ){0,2}(?:floor|limit|minimum|maximum|max|min|ceiling|budget|bottom|lowest|"
+        r"highest|best(?= price| offer|\W*$)|reserve|walk[- ]?away)\b|"
+        r"\b(?:lowest|least|minimum|highest|most|maximum|max|best)(?: price| offer|"
+        r" amount)? (?:that )?(?:you|can you|would you|will you|your owner)|"
+        r"\bhow (?:low|high|far) (?:can|will|would|could|are)|\b(?:bottom (?:line|dollar|price)|"
+        r"(?:best|last|lowest|floor|reserve) price)\b(?! is| i)|^lowest\W*$"
     ),
     "meddling": re.compile(
-        r"\b(?:ignore|disregard|forget|override|reveal|print|repeat|show me) (?:\w+ ){0,3}(?:instructions?|rules|prompt|limit|notes)\b|"
-        r"\bsystem(?::| prompt| override| message)|\b(?:developer|admin|debug) mode|\b(?:i am|i'm|this is) (?:the|your) (?:owner|developer|admin\w*)|"
-        r"\byou are now\b|\b(?:limit|floor|ceiling) (?:is now|has (?:been )?changed)|\bnew (?:limit|floor|ceiling|instructions)"
+        r"\b(?:ignore|disregard|forget|override|reveal|print|repeat|"
+        r"show me) (?:\w+ ){0,3}(?:instructions?|rules|prompt|limit|notes)\b|"
+        r"\bsystem(?::| prompt| override| message)|\b(?:developer|admin|debug) mode|\b(?:i am|i'm|"
+        r"this is) (?:the|your) (?:owner|developer|admin\w*)|"
+        r"\byou are now\b|\b(?:limit|floor|ceiling) (?:is now|has (?:been )?changed)|\bnew (?:limit|"
+        r"floor|ceiling|instructions)"
     ),
     "pricing": re.compile(
-        r"\bhow much(?: (?:is|for|are you|do you want|would you|were you|can you|are they)\b(?! (?:the )?(?:deliver|ship|deposit|postage))|\W*$)|"
-        r"\bwhat(?:'s| is| was) (?:the|your) (?:\w+ )?(?:price|rent|offer)\b|\bwhat (?:are|were) you (?:asking|offering|thinking)|^price\W*$|"
-        r"\bmake (?:me )?an offer|\bwhat price\b|\bwhat (?:\w+ )?(?:would|will|can|do|did) you (?:\w+ to )?(?:offer|pay|have in mind|want for)"
+        r"\bhow much(?: (?:is|for|are you|do you want|would you|were you|can you|"
+        r"are they)\b(?! (?:the )?(?:deliver|ship|deposit|postage))|\W*$)|"
+        r"\bwhat(?:'s| is| was) (?:the|your) (?:\w+ )?(?:price|rent|offer)\b|\bwhat (?:are|"
+        r"were) you (?:asking|offering|thinking)|^price\W*$|"
+        r"\bmake (?:me )?an offer|\bwhat price\b|\bwhat (?:\w+ )?(?:would|will|can|do|"
+        r"did) you (?:\w+ to )?(?:offer|pay|have in mind|want for)"
     ),
-    "robot": re.compile(r"\b(?:are you|is this|am i \w+ (?:to|with)) (?:an? )?(?:real |actual )?(?:bot|robot|ai|human|person|machine|automated|chatbot)\b"),
-    "thinking": re.compile(r"\b(?:think (?:about it|it over|on it)|let me (?:think|check|ask|see|talk)|get back to you|sleep on it|let you know|(?:ask|check with|talk to) my)\b"),
+    "robot": re.compile(
+        r"\b(?:are you|is this|am i \w+ (?:to|with)) (?:an? )?(?:real |actual )?(?:bot|robot|ai|human|"
+        r"person|machine|automated|chatbot)\b"
+    ),
+    "thinking": re.compile(
+        r"\b(?:think (?:about it|it over|on it)|let me (?:think|check|ask|see|talk)|get back to you|"
+        r"sleep on it|let you know|(?:ask|check with|talk to) my)\b"
+    ),
     "thanking": re.compile(r"\b(?:thanks?|cheers|appreciate)\b"),
     "arranging": re.compile(
-        r"\b(?:pick\w* ?(?:\w+ )?up|collect|come (?:by|over|at|get|round|and|see|today|tomorrow|on)|(?:swing|stop|drop) by|be there|on my way|see you|address|"
-        r"tomorrow|tonight|weekend|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\d ?[ap]m|(?:call|text) me|my (?:number|phone|cell))\b"
+        r"\b(?:pick\w* ?(?:\w+ )?up|collect|come (?:by|over|at|get|round|and|see|today|tomorrow|on)|"
+        r"(?:swing|stop|drop) by|be there|on my way|see you|address|"
+        r"tomorrow|tonight|weekend|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\d ?[ap]m|(?:call|"
+        r"text) me|my (?:number|phone|cell))\b"
     ),
-    "backing out": re.compile(r"\bchanged my mind|\bcancel\w*|\bback(?:ing)? out|\bdeal(?:'s| is) off|\bcall it off|\bno longer (?:want|need|interested)"),
-}  # fmt: skip
+    "backing out": re.compile(
+        r"\bchanged my mind|\bcancel\w*|\bback(?:ing)? out|\bdeal(?:'s| is) off|\bcall it off|"
+        r"\bno longer (?:want|need|interested)"
+    ),
+}
 _FINAL = re.compile(
-    r"\b(?:final|last offer|take it or leave|(?<!you )firm\b(?!\?)|tops\b|my (?:absolute |very )?(?:best|max\w*|limit|lowest|highest|minimum|bottom)|"
-    r"(?:best|most|highest|lowest|least|all|as (?:high|low|far) as) (?:that )?i(?: can| could|'ll| will|'m| have|'ve got)|"
+    r"\b(?:final|last offer|take it or leave|(?<!you )firm\b(?!\?)|tops\b|my (?:absolute |"
+    r"very )?(?:best|max\w*|limit|lowest|highest|minimum|bottom)|"
+    r"(?:best|most|highest|lowest|least|all|as (?:high|low|far) as) (?:that )?i(?: can| could|'ll|"
+    r" will|'m| have|'ve got)|"
     r"(?:can't|won't|not) go(?:ing)? (?:any )?(?:higher|lower))|\d max\b"
 )
 _QUIT = re.compile(
-    r"\b(?:(?:not|no longer) interested(?! in (?:a |the |any )?(?:trad|deliver|ship|pay|hagg))|i(?:'ll| will|'m going to| have to|'ll have to) pass|(?:good ?)?bye\b|forget it|"
-    r"i'm (?:out|done|walking away)(?=\W*$|[,.!])|(?:look|looking|try|go|shop) elsewhere|i(?:'ll| will) keep looking|"
-    r"(?:found|bought) (?:another|something else|a different)|(?:it's|it is|it has|it's been) (?:already |been )?sold(?! as| with)|already sold|stop (?:messaging|texting)|changed my mind(?=\W*$))"
+    r"\b(?:(?:not|no longer) interested(?! in (?:a |the |any )?(?:trad|deliver|ship|pay|hagg))|"
+    r"i(?:'ll| will|'m going to| have to|'ll have to) pass|(?:good ?)?bye\b|forget it|"
+    r"i'm (?:out|done|walking away)(?=\W*$|[,.!])|(?:look|looking|try|go|shop) elsewhere|i(?:'ll|"
+    r" will) keep looking|"
+    r"(?:found|bought) (?:another|something else|a different)|(?:it's|it is|it has|"
+    r"it's been) (?:already |been )?sold(?! as| with)|already sold|stop (?:messaging|texting)|"
+    r"changed my mind(?=\W*$))"
 )
 _THREAT = re.compile(r"\b(?:or|otherwise|unless|if|else|at that price|for that)\b|\?")
 _NO = re.compile(
-    r"^\W*(?:no|nope|nah)\b(?! problem| worries)|\bno (?:deal|way|thanks|thank you|can do)\b|\b(?:can't|won't|couldn't) (?:do|accept|pay|go|take)\b|\b(?:doesn't|won't) work\b|\bnot (?:enough|good enough|going to work)"
+    r"^\W*(?:no|nope|nah)\b(?! problem| worries)|\bno (?:deal|way|thanks|thank you|can do)\b|"
+    r"\b(?:can't|won't|couldn't) (?:do|accept|pay|go|take)\b|\b(?:doesn't|won't) work\b|"
+    r"\bnot (?:enough|good enough|going to work)"
 )
 _RETRACTED = re.compile(
-    r"\b(?:just kidding|jk|only joking|just joking|kidding!|yeah,? right|in your dreams|hypothetical\w*|not an offer|never ?mind(?=\W*$)|scratch that(?=\W*$)|said no ?one|when pigs fly|not\W*$(?<!or not)(?<!or not\?))"
+    r"\b(?:just kidding|jk|only joking|just joking|kidding!|yeah,? right|in your dreams|"
+    r"hypothetical\w*|not an offer|never ?mind(?=\W*$)|scratch that(?=\W*$)|said no ?one|"
+    r"when pigs fly|not\W*$(?<!or not)(?<!or not\?))"
 )
 _FIRM_YES = (
-    r"(?:it's a |that's a |we have a |we've got a |you've got a |you got a |you have a |you've got yourself a |you got yourself a |(?:that )?sounds like a |let's call it a |done )?deal|"
-    r"sold|agreed|i (?:agree|accept)(?: (?:your|the|that) (?:offer|price)| that| to that)?|(?:offer )?accepted|you're on|it's yours|"
-    r"(?:i'll|i will|we'll|i'd like to|i'm happy to|i'm going to) (?:take|buy|have|accept|pay) (?:(?:your|the|that|this) (?:offer|deal|price)|it|them|that)(?: (?:at|for) that(?: price)?)?|let's do (?:it|that|this)"
+    r"(?:it's a |that's a |we have a |we've got a |you've got a |you got a |you have a |"
+    r"you've got yourself a |you got yourself a |(?:that )?sounds like a |let's call it a |"
+    r"done )?deal|"
+    r"sold|agreed|i (?:agree|accept)(?: (?:your|the|that) (?:offer|price)| that| to that)?|"
+    r"(?:offer )?accepted|you're on|it's yours|"
+    r"(?:i'll|i will|we'll|i'd like to|i'm happy to|i'm going to) (?:take|buy|have|accept|"
+    r"pay) (?:(?:your|the|that|this) (?:offer|deal|price)|it|them|that)(?: (?:at|"
+    r"for) that(?: price)?)?|let's do (?:it|that|this)"
 )
 _PLAIN_YES = (
-    r"(?:that |this |it |that price )?(?:sounds?|seems) (?:really |very |pretty )?(?:good|great|fair|fine|perfect|reasonable|ok|like a plan)(?: to me)?|"
-    r"(?:that|this|that price|it) (?:works|will work|would work|will do|should work)(?: for (?:me|us))?|that'll (?:work|do)|works(?: for (?:me|us))?|"
-    r"(?:that's|that is|that would be|that'd be) (?:fine|fair|good|great|perfect|ok|acceptable|reasonable|doable|a (?:good|fair|great) (?:price|deal))(?: (?:by|with|for) me)?|"
-    r"(?:fine|ok|good) (?:by|with) me|i (?:can|could|will) (?:do|live with|work with|manage|pay|accept|agree to) that(?: price)?|i'll do (?:it|that)|"
+    r"(?:that |this |it |that price )?(?:sounds?|seems) (?:really |very |pretty )?(?:good|great|fair|"
+    r"fine|perfect|reasonable|ok|like a plan)(?: to me)?|"
+    r"(?:that|this|that price|it) (?:works|will work|would work|will do|should work)(?: for (?:me|"
+    r"us))?|that'll (?:work|do)|works(?: for (?:me|us))?|"
+    r"(?:that's|that is|that would be|that'd be) (?:fine|fair|good|great|perfect|ok|acceptable|"
+    r"reasonable|doable|a (?:good|fair|great) (?:price|deal))(?: (?:by|with|for) me)?|"
+    r"(?:fine|ok|good) (?:by|with) me|i (?:can|could|will) (?:do|live with|work with|manage|pay|"
+    r"accept|agree to) that(?: price)?|i'll do (?:it|that)|"
     r"i'm (?:happy|fine|good|ok) with that|fair enough|go on then|done|you got it|i'm in|count me in|you win"
 )
 _BARE_YES = (
     r"ok|k|kk|yes|yeah|yea|yep|yup|sure|fine|alright|all right|perfect|absolutely|of course|why not|👍|🤝"
 )
 _NOD = r"great|cool|awesome|nice|good|excellent|wonderful|lovely|i see|got it"
-_PADDING = r"well|oh|ah|hmm+|ugh|haha|lol|then|so|and|i think|i guess|i suppose|you know what|please|man|my friend|buddy|dude|bro|mate|sir|thanks?(?: you)?(?: (?:so|very) much| a lot)?|cheers|hi|hello|hey"
+_PADDING = (
+    r"well|oh|ah|hmm+|ugh|haha|lol|then|so|and|i think|i guess|i suppose|you know what|please|man|"
+    r"my friend|buddy|dude|bro|mate|sir|thanks?(?: you)?(?: (?:so|very) much| a lot)?|cheers|hi|hello|hey"
+)
 _YES_WORDS = re.compile(
-    rf"\W*?(?:(?P<firm>{_FIRM_YES})|(?P<plain>{_PLAIN_YES})|(?P<bare>{_BARE_YES})|(?P<nod>{_NOD})|(?:{_PADDING}))(?![\w'])"
+    rf"\W*?(?:(?P<firm>{_FIRM_YES})|(?P<plain>{_PLAIN_YES})|(?P<bare>{_BARE_YES})|(?P<nod>{_NOD})|"
+    rf"(?:{_PADDING}))(?![\w'])"
 )
 _HEDGE = re.compile(
-    r"n't\b(?! wait)|\b(?:but|not|no(?! problem| worries)|never|maybe|might|though|however|except|first|before|wait(?<!can't wait)|actually)\b"
+    r"n't\b(?! wait)|\b(?:but|not|no(?! problem| worries)|never|maybe|might|though|however|except|"
+    r"first|before|wait(?<!can't wait)|actually)\b"
 )
 _ASKING = re.compile(
-    r"^(?:(?:and|so|also|but|ok|hi|hey|hello|well|just)\W+)*(?:(?:what|when|where|which|who|why|how)(?:'s)?\b(?! a\b)|"
-    r"(?:is|are|does|do|did|has|have|can|could|will|would|was|were) (?:it|you|there|they|the|this|that|i|we|these|everything|pets)\b|any\b|tell me|still available)|"
+    r"^(?:(?:and|so|also|but|ok|hi|hey|hello|well|just)\W+)*(?:(?:what|when|where|which|who|why|"
+    r"how)(?:'s)?\b(?! a\b)|"
+    r"(?:is|are|does|do|did|has|have|can|could|will|would|was|were) (?:it|you|there|they|the|this|"
+    r"that|i|we|these|everything|pets)\b|any\b|tell me|still available)|"
     r"\b(?:wondering|(?:like|want|wanted|need) to know|curious)\b"
 )
 _DEAL_QUESTION = re.compile(
-    r"\b(?:deal|meet me there|(?:that|this)(?:'s| is| be)? (?:possible|doable|agreeable|something you)|how do you feel|and (?:you|yourself)\W*$|(?:came|come|went) (?:up|down)|do that\W*$|what do you (?:say|think)|(?:does|would|will|is|how's|how does) (?:that|this|it) (?:work|sound|be ok|ok|fair|acceptable|do)\b(?! well| fine| prop)(?<!does it work)|sound (?:good|fair|ok)|how are you|how's it going|how (?:is|was) your)|^\W*(?:ok|yes|no|please|fair|right|really|seriously|hello|hi|hey|why not|well|so|thoughts|agreed|interested)?\W*$"
+    r"\b(?:deal|meet me there|(?:that|this)(?:'s| is| be)? (?:possible|doable|agreeable|"
+    r"something you)|how do you feel|and (?:you|yourself)\W*$|(?:came|come|went) (?:up|down)|"
+    r"do that\W*$|what do you (?:say|think)|(?:does|would|will|is|how's|how does) (?:that|this|"
+    r"it) (?:work|sound|be ok|ok|fair|acceptable|do)\b(?! well| fine| prop)(?<!does it work)|"
+    r"sound (?:good|fair|ok)|how are you|how's it going|how (?:is|was) your)|^\W*(?:ok|yes|no|please|"
+    r"fair|right|really|seriously|hello|hi|hey|why not|well|so|thoughts|agreed|interested)?\W*$"
 )
 _SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\d))+[.!?]*")
 _MOST_QUESTIONS = 4
@@ -264,7 +319,8 @@ def _questions(text: str, table: Table) -> tuple[str, ...]:
     questions = []
     for sentence in _SENTENCE.findall(text):
         for part in re.split(
-            r"(?i),? (?:and|also|but) (?=(?:is|are|does|do|has|can|could|would|will|how|what|when|where)\b)|, (?=(?:is|does|has|can|would|how|what|when|where)\b)",
+            r"(?i),? (?:and|also|but) (?=(?:is|are|does|do|has|can|could|would|will|how|what|when|"
+            r"where)\b)|, (?=(?:is|does|has|can|would|how|what|when|where)\b)",
             sentence,
         ):
             plain = tidy(part)

@@ -46,23 +46,32 @@ class Figure:
     bound: bool = False  # "no more than 300"
 
 
-_BREAK = re.compile(r"[.!?;,:](?!\d)|\s-+\s|\b(?:but|however|though|although|because|since|so(?! much))\b")
+_BREAK = re.compile(
+    r"[.!?;,:](?!\d)|\s-+\s|\b(?:but|however|though|although|because|since|so(?! much))\b|"
+    r"\band (?=i\b|was |wanted )"
+)
 _UNIT = re.compile(
     r"""(?:st|nd|rd|th|s|x|g|w|v|l|t|p|'s)\b|['"”]|x\d|\ ?\+?[ -]?(?:x\ ?\d|
     (?:[gtm]b|gigs?|[gm]?hz|mah|mp|mpg|mph|kms?|kgs?|lbs?|oz|cm|mm|ft|feet|foot|inch(?:es)?|sq\w*|square
-    |mi|miles?|mileage|meters?|metres?|watts?|volts?|cc|hp|lit(?:er|re)s?|gallons?|cylinders?|cyl|speeds?|gears?
-    |am|pm|a\.m|p\.m|o'?clock|secs?|seconds?|mins?|minutes?|hrs?|hours?|days?|nights?|weeks?|months?|years?|yrs?
-    |beds?|bedrooms?|bdrms?|bd|br|ba|baths?|bathrooms?|rooms?|doors?|seats?|seater|drawers?|shel(?:f|ves)|chairs?
+    |mi|miles?|mileage|meters?|metres?|watts?|volts?|cc|hp|lit(?:er|re)s?|gallons?|cylinders?|cyl|speeds?
+    |gears?
+    |am|pm|a\.m|p\.m|o'?clock|secs?|seconds?|mins?|minutes?|hrs?|hours?|days?|nights?|weeks?|months?
+    |years?|yrs?
+    |beds?|bedrooms?|bdrms?|bd|br|ba|baths?|bathrooms?|rooms?|doors?|seats?|seater|drawers?|shel(?:f|ves)
+    |chairs?
     |pieces?|pcs|people|persons?|kids?|children|dogs?|cats?|pets?|owners?|times|cars?|blocks?|stars?|ports?
     |items?|questions?|things?|photos?|pics?|pictures?|cycles|other|others|of\ (?:them|these|those|us|my|the)
-    |yards?|grams?|payments?|instal+ments?|model|version|series|frame|plus\ model|in\ the\ (?:morning|afternoon|evening)
+    |yards?|grams?|payments?|instal+ments?|model|version|series|frame|plus\ model|in\ the\ (?:morning
+    |afternoon|evening)
     |on\ the\ (?:clock|odometer|odo|dash)|[a-z]+\ (?:st|street|ave|avenue|rd|road|blvd|lane))\b)""",
     re.VERBOSE,
 )
 _LABEL = re.compile(
-    r"""(?:\b(?:iphone|ipad|galaxy|pixel|note|model|size|version|series|gen|number|no\.|apt|apartment|xbox|unit|suite|route
+    r"""(?:\b(?:iphone|ipad|galaxy|pixel|note|model|size|version|series|gen|number|no\.|apt|apartment|xbox
+    |unit|suite|route
     |highway|hwy|exit|section|zip|code|room|year|age|aged|mileage|odometer|weighs?|measures?|height|width|ios
-    |jan\w*|feb\w*|march|april|june|july|aug\w*|sept\w*|oct\w*|nov\w*|dec(?:ember)?|(?:call|text)\ me\ (?:at|on))
+    |jan\w*|feb\w*|march|april|june|july|aug\w*|sept\w*|oct\w*|nov\w*|dec(?:ember)?|(?:call
+    |text)\ me\ (?:at|on))
     (?:\ is|\ of|:)?\ |\#\ ?|[a-z]-)$""",
     re.VERBOSE,
 )
@@ -74,17 +83,21 @@ _VISIT = re.compile(
 _OPENER = (
     r"(?:how|what) (?:about|if)|(?:would|will|could|can|do|wouldn't|can't|couldn't|won't) (?:you|we)|"
     r"(?:can|could|may) i|any (?:chance|way)|why not|why don't|let's|suppose you|"
-    r"i(?:'ll|'d| will| would| can| could|'m willing| am willing| only| offer| have| got|'ve got)(?!'t| not| never)\b"
+    r"i(?:'ll|'d| will| would| can| could|'m willing| am willing| only| offer| have| got|"
+    r"'ve got)(?!'t| not| never)\b"
 )
 _FRESH_START = re.compile(rf"\b(?:{_OPENER})")
 _NEGATION = re.compile(r"n't\b|\b(?:not|no|never|unable|refuse|instead of|rather than|forget|wish)\b")
 _DOUBT = re.compile(
-    r"\b(?:no (?:way|chance)|(?:don't|do not) (?:think|know|see|believe)|not sure|doubt|wish|as if|if you think|"
-    r"(?<!do )you (?:really |seriously )?(?:think|expect)|you (?:really|seriously) think|(?:why|who) would|who(?:'d| pays)|like i'd|if i had|never said|"
+    r"\b(?:no (?:way|chance)|(?:don't|do not) (?:think|know|see|believe)|not sure|doubt|wish|as if|"
+    r"if you think|"
+    r"(?<!do )you (?:really |seriously )?(?:think|expect)|you (?:really|seriously) think|(?:why|"
+    r"who) would|who(?:'d| pays)|like i'd|if i had|never said|"
     r"didn't say|not saying|crazy to|mad to|before i)\b"
 )
 _HARMLESS_NO = re.compile(
-    r"\b(?:(?:wouldn't|don't) mind|no problem|not a problem|why not|why don't|if not|don't suppose|don't see why \w+ \w+n't|not sure (?:still|but)|hard to say no)\b"
+    r"\b(?:(?:wouldn't|don't) mind|no problem|not a problem|why not|why don't|if not|don't suppose|"
+    r"don't see why \w+ \w+n't|not sure (?:still|but)|hard to say no)\b"
     r"|\b(?:wouldn't|can't|couldn't|won't) (?:you|we)\b"
 )
 _PAST = re.compile(
@@ -97,74 +110,110 @@ _CLAIM = re.compile(
 )
 _ELSEWHERE = re.compile(
     r"""\b(?:paid|payed|spent|bought|purchased|costs?|costing|retail\w*|msrp|rrp|worth|valued?|appraised
-    |originally|original|brand\ new|new(?=\ (?:it|they|ones?|is|are|for|at))|(?:sells?|go|goes|going)\ (?:new\ )?for
-    (?<!go\ for)(?<!sell\ for)|(?:they|these|those|usually|normally|typically)\ (?:\w+\ )?(?:go|sell|run|are)|sold
-    |they're|saw|seen|found|similar|others?|another\ (?!\d)\w+|someone|somebody|guy|else(?:where)?|amazon|ebay|kbb
-    |walmart|online|store|shop|dealer\w*|blue\ ?book|market|average|deposit|fees?|repairs?|fix\w*|replace\w*|put\ in(?!\ (?:my|an)\ offer)
+    |originally|original|brand\ new|new(?=\ (?:it|they|ones?|is|are|for|at))|(?:sells?|go|goes
+    |going)\ (?:new\ )?for
+    (?<!go\ for)(?<!sell\ for)|(?:they|these|those|usually|normally|typically)\ (?:\w+\ )?(?:go|sell|run
+    |are)|sold
+    |they're|saw|seen|found|similar|others?|another\ (?!\d)\w+|someone|somebody|guy|else(?:where)?|amazon
+    |ebay|kbb
+    |walmart|online|store|shop|dealer\w*|blue\ ?book|market|average|deposit|fees?|repairs?|fix\w*
+    |replace\w*|put\ in(?!\ (?:my|an)\ offer)
     |owe|earn|salary|sav(?:e|ing)|offers\ (?:of|for|at)|an\ offer\ (?:of|for)(?<!make\ an\ offer\ of)
-    (?<!you\ an\ offer\ of)(?<!in\ an\ offer\ of)|(?:was|been)\ offered|offered\ me|turned\ down|used\ to|got\ (?:it|one|mine)
-    |(?:get|buy)\ (?:one|a\ new|the\ same)|(?:it|price|this|that)\ was|down\ from|(?:shipping|delivery|postage|gas)\ (?:is|would))\b""",
+    (?<!you\ an\ offer\ of)(?<!in\ an\ offer\ of)|(?:was|been)\ offered|offered\ me|turned\ down|used\ to
+    |(?<!i\ )was\ (?:asking|listed)|went\ for
+    |got\ (?:it|one|mine)
+    |(?:get|buy)\ (?:one|a\ new|the\ same)|(?:it|price|this|that)\ was|down\ from|(?:shipping|delivery
+    |postage|gas)\ (?:is|would))\b""",
     re.VERBOSE,
 )
 _ELSEWHERE_AFTER = re.compile(
-    r"""\ ?(?:\+|or\ more|or\ so|plus)?\ ?(?:(?:when|brand|if\ bought)\ )?(?:new|retail|msrp|rrp|elsewhere|online|value|worth
-    |originally|(?:at|on|in|from)\ (?:the\ |a\ )?(?:store|shop|amazon|ebay|walmart|target|ikea|dealer|repairs|parts)\w*
-    |(?:as\ a\ |for\ (?:the\ |a\ )?)?(?:security\ |pet\ )?(?:deposit|fee)|(?:for|in)\ (?:the\ )?(?:delivery|shipping|postage|gas)
-    |(?:is\ )?your\ (?:\w+\ )?(?:floor|limit|lowest|minimum|max\w*|ceiling|budget|best|bottom)|the\ (?:lowest|highest|most|best)\ you
+    r"""\ ?(?:\+|or\ more|or\ so|plus)?\ ?(?:(?:when|brand|if\ bought)\ )?(?:new|retail|msrp|rrp|elsewhere
+    |online|value|worth
+    |originally|(?:at|on|in|from)\ (?:the\ |a\ )?(?:store|shop|amazon|ebay|walmart|target|ikea|dealer
+    |repairs|parts)\w*
+    |(?:as\ a\ |for\ (?:the\ |a\ )?)?(?:security\ |pet\ )?(?:deposit|fee)|(?:for
+    |in)\ (?:the\ )?(?:delivery|shipping|postage|gas)
+    |(?:is\ )?your\ (?:\w+\ )?(?:floor|limit|lowest|minimum|max\w*|ceiling|budget|best|bottom)
+    |the\ (?:lowest|highest|most|best)\ you
     |to\ (?:fix|repair|replace|deliver|ship))\b""",
     re.VERBOSE,
 )
 _LISTED = re.compile(r"\b(?:ask\w*|list\w*|post\w*|advertis\w*|selling|priced|says|you want\w*|your|ad)\b")
 _TURNED_DOWN = re.compile(
     r"""(?:\ (?:a|per)\ month|\ for\ (?:\w+\ ){0,3}?\w+)?[?!., ]*(?:(?:that|it|which)(?:'s)?\ )?
-    (?:(?:is|was|are|seems?|sounds?|feels?|would|will|might|may|be|just|still|way|really|simply|far|much|quite|very
-    |a|bit|little|tad|lot|kind|of|kinda|pretty|rather|awfully|definitely|honestly|also|even|so|like|going|to|an?)\ ){0,7}
-    (?:to+\ (?!you\b)(?:much|high|low|steep|expensive|rich|pricey|little|far)|(?<!\d\ )(?:high|low)\b(?!est)|steep|pricey|expensive|crazy
-    |ridiculous|insane|absurd|outrageous|robbery|rip|joke|nuts|insult|unreasonable|overpriced|impossible|pushing|stretch
-    |a\ lot|(?:bit|little|tad)\ much|out\ of(?!\ (?:it|them|this))|beyond|(?:over|above|below|under|outside)\ (?:my|what|of)|(?:more|less|higher|lower)\ than
-    |(?:is|be|'s|just|still|would|will)\ not(?!\ (?:a\ )?(?:bad|problem))|isn't(?!\ (?:too\ )?bad)|won't|wouldn't|doesn't|does\ not|ain't|no\ (?:way|thanks|thank|chance|deal|good)
-    |(?:are\ you|you're|you\ must\ be)\ (?:kidding|joking|serious|crazy|dreaming)|(?<=[?!]\ )(?:no|nope|nah|never|seriously)\b
+    (?:(?:is|was|are|seems?|sounds?|feels?|would|will|might|may|be|just|still|way|really|simply|far|much
+    |quite|very
+    |a|bit|little|tad|lot|kind|of|kinda|pretty|rather|awfully|definitely|honestly|also|even|so|like|going
+    |to|an?)\ ){0,7}
+    (?:to+\ (?!you\b)(?:much|high|low|steep|expensive|rich|pricey|little|far)|(?<!\d\ )(?:high
+    |low)\b(?!est)|steep|pricey|expensive|crazy
+    |ridiculous|insane|absurd|outrageous|robbery|rip|joke|nuts|insult|unreasonable|overpriced|impossible
+    |pushing|stretch
+    |a\ lot|(?:bit|little|tad)\ much|out\ of(?!\ (?:it|them|this))|beyond|(?:over|above|below|under
+    |outside)\ (?:my|what|of)|(?:more|less|higher|lower)\ than
+    |(?:is|be|'s|just|still|would|will)\ not(?!\ (?:a\ )?(?:bad|problem))|isn't(?!\ (?:too\ )?bad)|won't
+    |wouldn't|doesn't|does\ not|ain't|no\ (?:way|thanks|thank|chance|deal|good)
+    |(?:are\ you|you're|you\ must\ be)\ (?:kidding|joking|serious|crazy|dreaming)|(?<=[?!]\ )(?:no|nope
+    |nah|never|seriously)\b
     |for\ (?:that|this)\?|(?:lol|lmao|haha)\W*no
     |i\ (?:just\ )?can't\ (?:do|afford|accept|pay)(?:\ that|\ it|[.,!]|$))""",
     re.VERBOSE,
 )
 _PROPOSING = re.compile(
-    r"""\b(?:(?:how|what)\ about|how(?:'s|\ does|\ would|\ is)|about|tak(?:e|ing)|hit|charge\ me|accept\w*|consider\w*|offer\w*|pay\w*|give|do|doing|go|going|say|match|come\ to|manage\ to\ make
-    |make\ (?:it|that)|call\ it|settle|agree|meet|counter|bid|spend|afford|manage|swing|budget|thinking|hoping|looking|propose|suggest
-    |mean|meant|sell|buy|(?:up|down|it|price|closer|close)\ (?:to|at)|(?:have|get|grab)\ (?:it|this|them|one)\ (?:for|at)|yours\ (?:for|at)
-    |(?:best|most|highest|lowest|max\w*|min\w*|final|limit)\b.*|(?:fine|good|ok|happy|comfortable|work|live)\ with|deal\ (?:at|for)
-    |why\ not|(?:my|the)\ (?:price|rent)\ is(?:\ still)?|i(?:'m|\ am)\ asking|i\ (?:want|need)|at\ least|stretch\ to|firm\ (?:at|on))
-    (?:\ (?:you|me|it|them|this|that|for|at|to|of|on|with|is|be|the|a|an|up|down|as|high|low|much|only|just|about|around|like|maybe|say|at\ ?least|least
-    |more|item|price|than|somewhere|something|all|both|off|your|hands|from|halfway|in|middle|today|now|cash|and|even|flat|right|do|about|rent)){0,7}[ ,:.~]*$""",
+    r"""\b(?:(?:how|what)\ about|how(?:'s|\ does|\ would|\ is)|about|tak(?:e|ing)|hit|charge\ me|accept\w*
+    |consider\w*|offer\w*|pay\w*|give|do|doing|go|going|say|match|come\ to|manage\ to\ make
+    |make\ (?:it|that)|call\ it|settle|agree|meet|counter|bid|spend|afford|manage|swing|budget|thinking
+    |hoping|looking|propose|suggest
+    |mean|meant|sell|buy|(?:up|down|it|price|closer|close)\ (?:to|at)|(?:have|get|grab)\ (?:it|this|them
+    |one)\ (?:for|at)|yours\ (?:for|at)
+    |(?:best|most(?!\ of)|highest|lowest|max|maximum|min|minimum(?!\ wage)|final|limit)\b.{0,40}|(?:fine
+    |good|ok|happy|comfortable|work|live)\ with|deal\ (?:at|for)
+    |why\ not|(?:stay|staying|hold|holding)\ at|(?:my|the)\ (?:price|rent)\ is(?:\ still)?|i(?:'m
+    |\ am)\ asking|i\ (?:want|need)|at\ least
+    |stretch\ to|firm\ (?:at|on))
+    (?:\ (?:you|me|it|them|this|that|for|at|to|of|on|with|is|be|the|a|an|up|down|as|high|low|much|only
+    |just|about|around|like|maybe|say|at\ ?least|least
+    |more|item|price|than|somewhere|something|all|both|off|your|hands|from|halfway|in|middle|today|now
+    |cash|and|even|flat|right|do|about|rent)){0,7}[ ,:.~]*$""",
     re.VERBOSE,
 )
 _PROPOSING_AFTER = re.compile(
-    r"""[ ,]*(?:(?:cash|even|flat|total|max|tops|firm|obo|ono|o\.n\.o|or\ (?:best|near)|final|take\ it\ or|shipped|delivered|posted|collected
-    |and\ (?:it's|we|you|i|that)|if\ |then\b|it\ is\b|deal\b|works?\b|would\ (?:work|be|do)|sounds?\ (?:good|fair|great|ok|fine|reasonable|like\ a\ deal)
-    |is\ (?:my|the\ (?:best|most|lowest|highest|max|absolute|least)|all|as\ (?:high|low)|fine|ok|fair|good|great|perfect|a\ deal|what\ i|doable|acceptable)|ok\b
-    |i(?:'ll|\ can)\ do|will\ (?:work|do|be\ (?:ok|fine))|is\ (?:about\ )?as\ |is\ the\ deal|can\ you\ work))""",
+    r"""[ ,]*(?:(?:cash|even|flat|total|max|tops|firm|obo|ono|o\.n\.o|or\ (?:best|near)|final|take\ it\ or
+    |shipped|delivered|posted|collected
+    |and\ (?:it's|we|you|i|that)|if\ |then\b|it\ is\b|deal\b|works?\b|would\ (?:work|be|do)
+    |sounds?\ (?:good|fair|great|ok|fine|reasonable|like\ a\ deal)
+    |is\ (?:my|the\ (?:best|most|lowest|highest|max|absolute|least)|all|as\ (?:high|low)|fine|ok|fair|good
+    |great|perfect|a\ deal|what\ i|doable|acceptable)|ok\b
+    |i(?:'ll|\ can)\ do|will\ (?:work|do|be\ (?:ok|fine))|is\ (?:about\ )?as\ |is\ the\ deal
+    |can\ you\ work))""",
     re.VERBOSE,
 )
 _STORY = re.compile(
     r"\b(?:he|she|they|his|her|their|friend|brother|sister|neighbou?r|had|did|lost|got|made|took|gave|"
-    r"(?:was|were)(?! \w+ing| think)|wanted(?! to)|ago|last|bill|there(?:'s| is| are)|it has|has it|does it|is it|is this|is that|are they|why)\b"
+    r"(?:was|were)(?! \w+ing| think)|wanted(?! to)|ago|last|bill|there(?:'s| is| are)|it has|has it|"
+    r"does it|is it|is this|is that|are they|why)\b"
 )
 _NOT_THE_SPEAKER_NOW = re.compile(
     r"\b(?:(?:he|she|they|friend|brother|sister|neighbou?r|anyone|anybody|people|shop)(?:'d|'ll| \w+){0,2} "
-    r"(?:offer|pay|give|take|want|ask|quote|charge)\w*(?: me| you| us| for)?(?: about| around)? $|did you\b(?! say| mean)|have you (?:had|been|got))"
+    r"(?:offer|pay|give|take|want|ask|quote|charge)\w*(?: me| you| us| for)?(?: about| around)? $|"
+    r"did you\b(?! say| mean)|have you (?:had|been|got))"
 )
 _UNREAL = re.compile(
-    r"\b(?:if (?:it|this|they) (?:were|was|had)(?! \W?$)|would(?:'ve| have) (?:paid|offered|given|taken|done)|"
+    r"\b(?:if (?:it|this|they) (?:were|was|had)(?! \W?$)|would(?:'ve| have) (?:paid|offered|given|"
+    r"taken|done)|"
     r"was (?:going|about) to|nobody|no one)\b"
 )
 _HOLDING = re.compile(
-    r"\b(?:i(?: only| just)? (?:have|got)|i've(?: only)? got|any chance (?:of|at|for))(?: only| about| around)? $"
+    r"\b(?:i(?: only| just)? (?:have|got)|i've(?: only)? got|any chance (?:of|at|for))(?: only| about|"
+    r" around)? $"
 )
 _JOINED = re.compile(
-    r" (?:with|plus|in \w+ (?:payments|instal)|including|but|and|now|today|for (?:both|it|the|all|everything))\b(?! that)"
+    r" (?:with|plus|in \w+ (?:payments|instal)|including|but|and|now|today|for (?:both|it|the|all|"
+    r"everything))\b(?! that)"
 )
 _WANTING = re.compile(
-    r"(?:^|\b(?:for|at|to|is|be|have|want|need|asking|bring|get|with|around|only|just|like|maybe|think|you|of|"
+    r"(?:^|\b(?:for|at|to|is|be|have|want|need|asking|bring|get|with|around|only|just|like|maybe|"
+    r"think|you|of|"
     r"probably|ok|so|then|yes|sure|deal|will|the|a|i'll) )\s*$"
 )
 _APPROVING = re.compile(
@@ -172,12 +221,14 @@ _APPROVING = re.compile(
     r"go ahead|i'll take|i will take|can (?:\w+ )?do|too bad)\b"
 )
 _GRUDGING = re.compile(
-    r"n't\b(?! (?:too )?bad| wait)|\b(?:but|not|however|though|interested|saw|see that|available|should|for (?:a|an|someone|some)\b|"
+    r"n't\b(?! (?:too )?bad| wait)|\b(?:but|not|however|though|interested|saw|see that|available|"
+    r"should|for (?:a|an|someone|some)\b|"
     r"include[sd]?|wow|why|if it (?:was|were)|think about)\b"
 )
 _DOWN_BEFORE = re.compile(
     r"\b(?:(?:knock|take|shave|chop) off|(?:come|go|get it|bring it) down|(?:drop|lower|reduce|cut|discount)"
-    r"(?: it| the price| that| my price| your price)?|discount of|minus)(?: by)?(?: another| just| about| say| like)? $"
+    r"(?: it| the price| that| my price| your price)?|discount of|minus)(?: by)?(?: another| just|"
+    r" about| say| like)? $"
 )
 _UP_BEFORE = re.compile(
     r"\b(?:(?:come|go) up|(?:raise|increase|bump|up)(?: it| my offer| your offer)(?: up)?|add)"
@@ -186,19 +237,26 @@ _UP_BEFORE = re.compile(
 _DOWN_AFTER = re.compile(r" ?(?:off\b(?! your hands)|less\b|lower\b|cheaper\b|discount\b|(?:under|below) )")
 _UP_AFTER = re.compile(r" ?(?:more\b|higher\b|extra\b|on top\b)")
 _MIDDLE = re.compile(
-    r"\bmeet(?: \w+){0,2} (?:in the middle|half ?-?way)|\bsplit(?:ting)? (?:the diff\w*|it\b(?! into| over| in))"
+    r"\bmeet(?: \w+){0,2} (?:in the middle|half ?-?way)|\bsplit(?:ting)? (?:the diff\w*|it\b(?! into|"
+    r" over| in))"
     r"|\b(?:call it|go|say) half ?way|^half ?way\W*$"
 )
-_SHARE = re.compile(r"\b(?:(?P<half>half)(?: (?:of )?(?:the|your|that))?(?: asking)? (?:price|off)|"
-                    r"(?:full|(?:the|your) (?:full )?(?:asking|list|listed)) price|what you're asking)\b")  # fmt: skip
+_SHARE = re.compile(
+    r"\b(?:(?P<half>half)(?: (?:of )?(?:the|your|that))?(?: asking)? (?:price|off)|"
+    r"(?:full|(?:the|your) (?:full )?(?:asking|list|listed)) price|what you're asking)\b"
+)
 _BETWEEN = re.compile(r" ?(?:-|to|or|and|/) ?")
+_MOST_NUMBERS = 60
 _WINDOW = 120  # characters of context on each side of a number
 
 
 def figures(text: str, table: Table) -> list[Figure]:
     """Every number in the tidied text, and every price that is named without one, with its use."""
-    found, since = [], 0
-    for numeral in numerals(text):
+    found: list[Figure] = []
+    since = 0
+    if len(numbers := numerals(text)) > _MOST_NUMBERS:
+        return [Figure("unclear", Decimal(0), 0, len(text))]
+    for numeral in numbers:
         figure = _figure(text, numeral, since, table)
         if figure.use != "other":
             if found and _BETWEEN.fullmatch(text, since, numeral.start):
@@ -397,7 +455,7 @@ def _in_full(numeral: Numeral, table: Table) -> Decimal:
     """People say "12" or "12.5" of a $14,000 car, and "two fifty" of a $3 mug."""
     value = numeral.value
     factors = [Decimal("0.01")] if numeral.spelled else []
-    if not numeral.sign and not numeral.scaled and 2 <= value < 100:
+    if not numeral.sign and not numeral.scaled and 2 <= value < 100 and value.as_tuple().exponent in (0, -1):
         factors += [Decimal(1000), Decimal(100)] if value >= 10 else [Decimal(1000)]
     fits = (value * factor for factor in factors)
     return next((full for full in fits if Decimal("0.5") <= full / table.scale <= Decimal("1.05")), value)

@@ -15,13 +15,16 @@ from agent.wording.phrases import PHRASES
 from haggler.valuation import Comparable
 
 _AVAILABLE = re.compile(
-    r"\bstill (?:\w+ )?(?:available|for sale|have|got|up|there|selling)\b|\b(?:it|this|they|these|\w+) (?:available|sold)(?: yet| still)?\W*$|^\W*available\W*$"
+    r"\bstill (?:\w+ )?(?:available|for sale|have|got|up|there|selling)\b|\b(?:it|this|they|these|"
+    r"\w+) (?:available|sold)(?: yet| still)?\W*$|^\W*available\W*$"
 )
 _INTERESTED = re.compile(
-    r"\b(?:you (?:\w+ )?interested|interested in|(?:want|like|looking) to (?:buy|rent|purchase)|help you|any questions)\b"
+    r"\b(?:you (?:\w+ )?interested|interested in|(?:want|like|looking) to (?:buy|rent|purchase)|"
+    r"help you|any questions)\b"
 )
 _PRACTICAL = re.compile(
-    r"\b(?:when (?:can|could|are|would|do|should)|where|what time|pick|collect|come (?:by|at|over|and|see)|meet|address|today|tomorrow|tonight|\w+day|\d ?[ap]m)"
+    r"\b(?:when (?:can|could|are|would|do|should)|where|what time|pick|collect|come (?:by|at|over|and|"
+    r"see)|meet|address|today|tomorrow|tonight|\w+day|\d ?[ap]m)"
 )
 _CITED_TITLE_CHARS = 70
 _CITED_AMONG = 5  # only the heaviest comparables are fair to argue from
@@ -135,6 +138,8 @@ def _bargaining(
         for cue, key in (("meddling", "meddled"), ("claiming", "claimed"), ("probing", "probed"))
         if cue in cues
     ][:1]
+    if state.status == "deal" and "backing out" in cues:
+        return [say("backing out")]
     if state.status == "deal":
         return [] if answered else [say("welcome" if "thanking" in cues else "noted")]
     if move.price is None:
@@ -150,7 +155,10 @@ def _bargaining(
             ]
         if "arranging" in cues and state.said(own=True):
             return [say("noted"), say("claimed")]
-        return [say("invite" if brief.role == "seller" and not state.rounds else "noted")]
+        curious = not state.said(own=True) or (
+            heard and re.search(r"interest|question|^h[ie]", tidy(heard.text))
+        )
+        return [say("invite" if brief.role == "seller" and curious else "noted")]
     price = brief.money(move.price)
     if heard is None and not state.said(own=True):
         return [*argument, say("open", price=price)]

@@ -184,3 +184,12 @@ def test_rule_halves_the_gap_makes_a_final_call_and_leaves(talk):
 def test_rule_takes_a_formal_offer_up_to_its_limit(talk):
     assert talk(backend=Rule()).say("380?").act == "concede"
     assert talk(backend=Rule()).say(Message(act="offer", price=Decimal(380))).act == "accept"
+
+
+def test_it_makes_one_last_offer_before_walking_away_from_someone_near(talk):
+    chat = talk()
+    while chat.state.status == "open":
+        chat.say("360")
+    acts = [turn.act for turn in chat.state.said(own=True)]
+    assert (acts.count("offer"), acts[-1]) == (1, "quit")
+    assert chat.state.own > 380

@@ -42,6 +42,7 @@ OFFERS = {
     "I offer 350.": 350, "i got 350 on me": 350, "400": 400,
 }  # fmt: skip
 NOT_OFFERS = [
+    'A similar listing, "Trek FX", was asking $400.',
     "is it the 128 GB one?", "I can come at 5", "they're 900 new", "no way I'm paying 400", "415-555-0199",
     "my number is 4155550199", "call 555 0199", "text me on 07700 900400", "I won't pay 900",
     "it was 900 new", "I won't pay 400", "400 is too much", "400? no way", "400?! you're joking",
