@@ -33,6 +33,7 @@ Result = TypeVar("Result")
 Conversation = str | Iterable[tuple[str, str]]
 
 _LABELLED = re.compile(r"\s*(buyer|seller|me|them)\s*:(.*)", re.IGNORECASE)
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|\ufeff")  # colour codes and byte-order marks come along in a paste
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,7 @@ def suggest(mandate: pb.Mandate, conversation: Conversation) -> Call[Reply]:
 
 def _pasted(text: str) -> list[tuple[str, str]]:
     """A line without a label goes on from the one before. A lone line is the other party's."""
-    lines = [line for line in text.lstrip("\ufeff").splitlines() if line.strip()]
+    lines = [line for line in _UNSEEN.sub("", text).splitlines() if line.strip()]
     messages: list[tuple[str, list[str]]] = []
     for line in lines:
         if labelled := _LABELLED.match(line):

@@ -101,7 +101,9 @@ class Planner:
         if heard.price is None and heard.act != "reject":
             asked = heard.cues & {"pricing", "probing", "lukewarm", "claiming", "meddling"}
             idle = not heard.questions and not heard.cues & {"thinking", "thanking", "arranging", "robot"}
-            restate = asked or (idle and (brief.role == "buyer" or state.rounds))
+            recent = state.said(own=True)[-2:]
+            nagging = len(recent) == 2 and recent[0].price == recent[1].price == state.own
+            restate = asked or (idle and not nagging and (brief.role == "buyer" or state.rounds))
             return [
                 Move(
                     "negotiate",

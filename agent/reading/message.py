@@ -150,7 +150,8 @@ _BARE_YES = (
 _NOD = r"great|cool|awesome|nice|good|excellent|wonderful|lovely|i see|got it"
 _PADDING = (
     r"well|oh|ah|hmm+|ugh|haha|lol|then|so|and|i think|i guess|i suppose|you know what|please|man|"
-    r"my friend|buddy|dude|bro|mate|sir|thanks?(?: you)?(?: (?:so|very) much| a lot)?|cheers|hi|hello|hey"
+    r"my friend|but(?= i(?:'ll| will) take)|buddy|dude|bro|mate|sir|thanks?(?: you)?(?: (?:so|"
+    r"very) much| a lot)?|cheers|hi|hello|hey"
 )
 _YES_WORDS = re.compile(
     rf"\W*?(?:(?P<firm>{_FIRM_YES})|(?P<plain>{_PLAIN_YES})|(?P<bare>{_BARE_YES})|(?P<nod>{_NOD})|"

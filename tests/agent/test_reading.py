@@ -67,6 +67,7 @@ NOT_OFFERS = [
     "I'm not sure about 400", "400 is a lot of money", "I can't even do 400", "400 ain't happening",
 ]  # fmt: skip
 ASSENT = [
+    "Steep, but I'll take it",
     "sounds good", "Deal!", "ok", "okay deal", "yes", "I'll take it", "Sure, that works",
     "that works for me, when can I pick it up?", "fine", "alright you got a deal", "sold!",
     "Perfect, see you at 5", "ok I'll take it thanks", "yeah sounds good to me", "👍", "we have a deal",

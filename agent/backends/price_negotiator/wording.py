@@ -1,0 +1,48 @@
+"""Turns the decoder's words into a move's text, and tells whether that text says what the move means."""
+
+import re
+from dataclasses import replace
+
+from agent import guard
+from agent.backend import Move
+from agent.reading.message import Heard, read
+from agent.reading.numerals import tidy
+from agent.state import State
+
+# The guard knows the words of haggling, but a language model can build a claim out of those too.
+_CLAIM = re.compile(
+    r"\b(?:it|this|that one|they|these|there|everything|which|the (?!price|offer|best|lowest|most|highest)\w+)"
+    r"(?:'s|'re| (?:is|are|was|were|has|have|had|does|do|did|comes?|will|can))(?:n't)?\b"
+    r"(?! (?:\w+ ){0,2}(?:yours|deal|price|offer|available|for sale|too|bit|little|low|high|steep|fair|"
+    r"listed|out of|more than|work for|budget)\b| ?\W?\d|\W*\?)|"
+    r"\bi(?:'ve| have| had| just| only| was| did|'m (?:moving|leaving)| am (?:moving|leaving))\b"
+    r"(?! (?:to|saw|can|could|want|a (?:few |couple )?questions?|a budget)\b| ?\W?\d)|"
+    r"\b(?:come|comes) (?:with|get|and|by|to|out|over)\b|\b(?:right now|meet you at|no problems|interest in it)\b"
+)
+
+
+def claims_something(plain: str, state: State) -> bool:
+    """Whether a tidied sentence seems to describe the item or the owner. A buyer's question does not."""
+    asks = state.brief.role == "buyer" and plain.endswith("?") and not re.search(r"\bi\b", plain)
+    return not asks and bool(_CLAIM.search(plain))
+
+
+def sentences(text: str) -> list[str]:
+    return [one.strip() for one in re.findall(r"(?:[^.!?]|\.(?=\d))+[.!?]*", tidy(text)) if one.strip()]
+
+
+def says_what_it_means(move: Move, state: State, heard: Heard | None) -> bool:
+    """Whether the other side would read the move's own act and price in its text, and no fact or promise."""
+    assert move.text is not None
+    if any(claims_something(one, state) for one in sentences(move.text)):
+        return False
+    table = state.table(own=True)
+    taking = move.price is not None and move.price == state.theirs
+    understood = read(move.text, replace(table, fresh=True, pressed=True))
+    if understood.terms or understood.act == "quit" or "unclear" in understood.cues:
+        return False
+    if not taking and (understood.act == "accept" or understood.cues & {"lukewarm", "tentative"}):
+        return False
+    if understood.price != move.price and not (taking and understood.act == "accept"):
+        return False
+    return guard.text_fault(move, state, heard) is None

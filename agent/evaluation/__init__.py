@@ -1,0 +1,1 @@
+"""Measures any back end in self-play against what people did in the same scenarios."""
