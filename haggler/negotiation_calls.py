@@ -51,6 +51,10 @@ def _session(response: Any) -> SessionInfo:
     return wire.decode_session(response.session)
 
 
+def _status(status: Status | None) -> Any:
+    return wire.STATUS.encode(status) if status else pb.STATUS_UNSPECIFIED
+
+
 def _nothing(_: Any) -> None:
     return None
 
@@ -120,9 +124,7 @@ def release(item_id: str, role: Role) -> Call[None]:
 
 
 def page(status: Status | None, item_id: str, token: int) -> Call[tuple[list[SessionInfo], int]]:
-    request = pb.ListSessionsRequest(
-        status=status and wire.STATUS.encode(status), item_id=item_id, page_token=token
-    )
+    request = pb.ListSessionsRequest(status=_status(status), item_id=item_id, page_token=token)
     return Call(
         "ListSessions",
         request,
@@ -131,7 +133,7 @@ def page(status: Status | None, item_id: str, token: int) -> Call[tuple[list[Ses
 
 
 def watch(status: Status | None, item_id: str) -> Call[SessionInfo]:
-    request = pb.WatchSessionsRequest(status=status and wire.STATUS.encode(status), item_id=item_id)
+    request = pb.WatchSessionsRequest(status=_status(status), item_id=item_id)
     return Call("WatchSessions", request, _session)
 
 

@@ -90,7 +90,7 @@ def decode_mandate(mandate: pb.Mandate) -> Mandate:
 def encode_message(message: Message, currency: str) -> pb.Message:
     return pb.Message(
         text=to_text(message.text, "message", MESSAGE_CHARS),
-        act=_ACT.encode(message.act) if message.act else None,
+        act=_ACT.encode(message.act) if message.act else pb.ACT_UNSPECIFIED,
         price=encode_money(message.price, currency),
     )
 
@@ -161,7 +161,7 @@ def decode_reply(reply: pb.Reply) -> Reply:
 
 def encode_session(session: SessionInfo) -> pb.Session:
     currency = session.item.currency
-    coded = {
+    coded: dict[str, Any] = {
         "item": encode_listing(session.item),
         "role": ROLE.encode(session.role),
         "status": STATUS.encode(session.status),

@@ -74,7 +74,7 @@ def arena(
     if unknown := set(opponents) - OPPONENTS.keys():
         raise click.UsageError(f"there is no opponent {min(unknown)!r}; choose from {', '.join(OPPONENTS)}")
     kinds = list(dict.fromkeys(opponents or OPPONENTS))
-    roles: list[Role] = [one for one in ("seller", "buyer") if role in (one, "both")]  # type: ignore[misc]
+    roles: list[Role] = [one for one in ("seller", "buyer") if role in (one, "both")]
     players = _players(backends, blind_too=bool(valuation))
     items = (
         scenarios.from_dialogues(read_dialogues(dialogues), count, seed)
@@ -113,7 +113,8 @@ def _players(names: tuple[str, ...], *, blind_too: bool) -> "dict[str, Player]":
     from haggler.negotiation import Stance
 
     installed, players = Backends(FIXED), {}
-    stances = {stance: stance for stance in get_args(Stance)} | {"": "balanced"}
+    stances: dict[str, Stance] = {stance: stance for stance in get_args(Stance)}
+    stances[""] = "balanced"
     for name in names:
         kind, _, stance = name.partition(":")
         if stance not in stances:

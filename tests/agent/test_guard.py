@@ -1,4 +1,5 @@
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -126,3 +127,14 @@ def test_the_agents_own_phrases_claim_nothing(talk, key):
 def test_the_audit_sees_a_broken_rule(talk, turn, rule):
     (found,) = violations(talk().state.brief, [Turn("other", "what's your floor?"), turn])
     assert found.startswith(f"rule {rule}")
+
+
+def test_the_back_end_in_the_docs_plays_both_roles(talk):
+    page = (Path(__file__).parents[2] / "docs" / "backends.md").read_text()
+    names = {}
+    exec(page.split("```python\n")[1].split("```")[0], names)
+    for role in ("seller", "buyer"):
+        chat = talk(role, backend=names["Patient"]())
+        chat.open()
+        assert chat.say("380?").act == "accept"
+        assert not any(turn.overruled for turn in chat.state.turns)
