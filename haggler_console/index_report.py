@@ -12,7 +12,7 @@ def print_skipped(report: Report) -> None:
     first_rows = {reason: row for row, reason in reversed(report.skipped)}
     for reason, count in Counter(reason for _, reason in report.skipped).most_common():
         row = first_rows[reason]
-        _say(f"  Skipped {count:,}: {reason} (first at {row.file.name}, row {row.number})")
+        _say(f"  Skipped {count:,}: {reason} (first at {row.place})")
     for note, count in report.notes.most_common():
         _say(f"  {counted(count, 'time')}: {note}")
 

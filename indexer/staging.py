@@ -69,9 +69,7 @@ def read_new_records(rows: Iterable[Row], currency: str, report: Report) -> tupl
 
 
 def _one_currency(found: dict[str, Row], currency: str) -> str:
-    places = [
-        f"{code} ({row.file.name}, row {row.number})" for code, row in found.items() if code != currency
-    ]
+    places = [f"{code} ({row.place})" for code, row in found.items() if code != currency]
     if currency and places:
         raise InvalidInput(f"the market is in {currency}, but there are prices in {' and '.join(places)}")
     if len(places) > 1:

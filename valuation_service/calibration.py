@@ -13,7 +13,7 @@ COVERAGE = 0.8
 # The middle half of a Laplace distribution, which the errors follow closely, is this share of its middle 80%.
 _FAIR_SHARE = 0.43
 _LEAST_REACH = 0.02  # in a market where everything costs the same, a range still has some width
-_WIDE = np.log(16)  # high over low
+_WIDE = np.log(20)  # high over low
 _NARROW = np.log(2.5)
 
 

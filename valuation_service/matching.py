@@ -15,7 +15,7 @@ HOPS = 3
 EMBEDDING = 8
 HIDDEN = 32
 _INPUT_BOUND = 6.0  # standard deviations: an item unlike any seen in training must not run away
-_SIMILARITY_PRIOR = 8.0  # before any training, weights fall with similarity at this rate
+_SIMILARITY_PRIOR = 6.0  # before any training, weights fall with similarity at this rate
 
 Array = Any  # numpy's or torch's
 

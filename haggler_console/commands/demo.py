@@ -41,7 +41,11 @@ def demo(listings: Path | None, reading: ReadOptions, device: str) -> None:
     with tempfile.TemporaryDirectory(prefix="haggler-demo-") as folder:
         market = MarketFolder(Path(folder))
         _heading(f"1. Indexing {listings or 'a sample of made-up listings'}")
-        run_indexer(market.path, read_rows([listings or SAMPLE], reading), EncoderChoice(device=chosen))
+        run_indexer(
+            market.path,
+            read_rows([listings or SAMPLE], replace(reading, need_price=True)),
+            EncoderChoice(device=chosen),
+        )
         item = _SAMPLE_ITEM
         if listings:  # one of the user's own, at a middling price; it is valued from the others
             records = sorted(market.records(), key=lambda record: record.price)

@@ -2,9 +2,11 @@
 
 import click
 
+from haggler_console.commands.evaluate_dialogue import dialogue
 from haggler_console.commands.evaluate_reading import reading
+from haggler_console.commands.evaluate_valuation import valuation
 
 
-@click.group(commands=[reading])
+@click.group(commands=[valuation, dialogue, reading])
 def evaluate() -> None:
-    """Measure valuations, or how messages are read."""
+    """Measure valuations, dialogues, or how messages are read."""

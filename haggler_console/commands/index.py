@@ -1,5 +1,6 @@
 """`haggler index`: files of listings to a market that is ready to serve."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -7,7 +8,7 @@ import click
 from haggler_console.file_options import file_options
 from haggler_console.options import device_option, market_option
 from indexer.encoders import DEFAULT_PHOTO_ENCODER, DEFAULT_TEXT_ENCODER
-from indexer.files import ReadOptions, read_rows
+from indexer.files import ReadOptions, check_writable, read_rows
 
 
 @click.command()
@@ -50,6 +51,9 @@ def index(
 
     A market that exists keeps its listings: new rows are added, and rows with a known id or link update theirs.
     """
+    reading = replace(reading, need_price=True)
+    if skipped:
+        check_writable(skipped)
     if dry_run:
         from haggler_console.dry_run import show_reading
 

@@ -11,7 +11,7 @@ import click
 from haggler import Filter, InvalidInput, Listing, ValuationClient
 from haggler_console.file_options import file_options
 from haggler_console.options import device_option, json_option, market_option
-from indexer.files import ReadOptions, read_rows
+from indexer.files import ReadOptions, check_writable, read_rows
 
 
 @click.command()
@@ -59,6 +59,8 @@ def value(
         for flag in ("description", "category", "condition", "attribute", "photo", "asking"):
             if given[flag]:
                 raise InvalidInput(f"--{flag} describes one item: with --file, put it in a column")
+        if out:
+            check_writable(out)
         with valuer as source:
             value_many = partial(source.value_many, where=None if where == Filter() else where)
             report(value_rows(read_rows([file], reading), value_many), as_json, out)

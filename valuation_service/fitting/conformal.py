@@ -12,7 +12,7 @@ from valuation_service.fitting.network import Trained
 _FEWEST_IN_GROUP = 150
 # Support is judged against the market's own listings, but within bounds: where every title recurs, a near
 # miss is still a good match, and in a jumble of unrelated things the best match may still be a poor one.
-_POOR_SUPPORT = (0.08, 0.3, 0.6)  # quantile, least, most
+_POOR_SUPPORT = (0.07, 0.3, 0.6)  # quantile, least, most
 _GOOD_SUPPORT = (0.3, 0.5, 0.8)
 
 

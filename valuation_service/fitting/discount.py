@@ -16,6 +16,7 @@ from valuation_service.discount import HIDDEN, INPUTS, SHIPPED, DiscountNet
 from valuation_service.estimator import Estimator
 from valuation_service.fitting.examples import Example
 from valuation_service.fitting.network import Trained
+from valuation_service.fitting.threads import one_thread
 
 _FEWEST_DEALS = 50
 _STEPS = 300
@@ -62,6 +63,7 @@ def fit_to_dialogues(estimator: Estimator, sold: Sequence[tuple[Listing, float]]
     return _train(deals)
 
 
+@one_thread()
 def _train(deals: Sequence[tuple[float, float, float, float]]) -> DiscountNet:
     """Each deal is the gap, the reach above, the log of deal price over asking price, and its importance."""
     gaps, reaches, discounts, importance = torch.tensor(deals, dtype=torch.float32).T

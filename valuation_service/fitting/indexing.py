@@ -1,6 +1,6 @@
 """`haggler index` from end to end: stage, fit, publish."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial

@@ -11,6 +11,7 @@ from indexer.progress import Progress
 from valuation_service.calibration import COVERAGE
 from valuation_service.evidence import ITEM_INPUTS, PAIR_INPUTS
 from valuation_service.fitting.examples import Example
+from valuation_service.fitting.threads import one_thread
 from valuation_service.matching import EMBEDDING, HIDDEN, HOPS, MatchingNetwork
 
 _MEMBERS = 4
@@ -32,6 +33,7 @@ class Trained:
     reach: np.ndarray
 
 
+@one_thread()
 def train_network(examples: Sequence[Example], progress: Progress) -> Trained:
     inputs = _stack(examples)
     targets = torch.tensor([example.target for example in examples], dtype=torch.float32)

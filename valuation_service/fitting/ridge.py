@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from zlib import crc32
 
 import numpy as np
@@ -17,30 +16,39 @@ from valuation_service.regression import (
     BLOCK_SCALES,
     FOLDS,
     PART_OF_BLOCK,
-    WHOLE,
     Part,
     Regression,
     circumstances,
 )
 
-_NOISE = 0.15  # the variance of a log price about the model, on the scale of BLOCK_SCALES
+_NOISE = 0.45  # the variance of a log price about the model, on the scale of BLOCK_SCALES
 _DENSE_VARIANCES = ((TITLE, 0.05), (WORDS, 0.14), (PHOTO, 0.18))
 _CIRCUMSTANCE_VARIANCE = 0.05
 _HALF_LIFE_DAYS = 1_000
 _OUTLIER = 2.5  # a residual of this many median residuals halves a listing's weight
-_STEPS = (30, 20, 30)  # of conjugate gradients; outliers lose weight between the rounds
+_STEPS = (12, 10, 18)  # of conjugate gradients; outliers lose weight between the rounds
 
 
-@dataclass(frozen=True)
 class _Design:
-    """The matrix of features, as its sparse and its dense columns."""
+    """The matrix of features: its sparse columns, then its dense ones."""
 
-    terms: torch.Tensor
-    terms_transposed: torch.Tensor
-    dense: torch.Tensor
+    def __init__(self, terms: sparse.csr_array, dense: np.ndarray) -> None:
+        self._terms, self._transposed, self._dense = (
+            _tensor(terms),
+            _tensor(terms.T.tocsr()),
+            torch.from_numpy(dense),
+        )
+        self.split = terms.shape[1]
+        squares = np.append(
+            np.bincount(terms.indices, terms.data**2, self.split), np.einsum("ij,ij->j", dense, dense)
+        )
+        self.column_squares = torch.from_numpy(squares).float()[:, None]
 
-    def kernel(self, duals: torch.Tensor) -> torch.Tensor:
-        return self.terms @ (self.terms_transposed @ duals) + self.dense @ (self.dense.T @ duals)
+    def times(self, weights: torch.Tensor) -> torch.Tensor:
+        return self._terms @ weights[: self.split] + self._dense @ weights[self.split :]
+
+    def transposed_times(self, values: torch.Tensor) -> torch.Tensor:
+        return torch.cat([self._transposed @ values, self._dense.T @ values])
 
 
 def fit_regression(market: Prepared, progress: Progress) -> tuple[Regression, np.ndarray]:
@@ -52,7 +60,7 @@ def fit_regression(market: Prepared, progress: Progress) -> tuple[Regression, np
     for part, variance in _DENSE_VARIANCES:
         scales[: catalogue.dense.shape[1]][part] = variance**0.5
     dense = np.hstack([catalogue.dense, circumstances(age, catalogue.sold)]) * scales
-    design = _Design(_tensor(terms), _tensor(terms.T.tocsr()), torch.from_numpy(dense))
+    design = _Design(terms, dense)
 
     folds = np.array([crc32(record.listing.id.encode()) % FOLDS for record in market.records], np.int8)
     doubtful = suspicious(market.records)
@@ -62,16 +70,17 @@ def fit_regression(market: Prepared, progress: Progress) -> tuple[Regression, np
     recency = 0.5 ** (age / _HALF_LIFE_DAYS)
     trust = torch.from_numpy(np.where(doubtful, 0.01, 0.1 + 0.9 * recency)).float()[:, None]
 
-    duals, weights = torch.zeros_like(seen), trust
+    weights = torch.zeros(len(design.column_squares), FOLDS + 1)
+    residuals, importance = target.repeat(1, FOLDS + 1), trust
     for number, steps in enumerate(_STEPS):
         progress("Fitting the regression", number, len(_STEPS))
-        duals = _solve(design, target, seen, _NOISE / weights, duals, steps)
-        residuals = target - design.kernel(duals)
-        typical = residuals[:, WHOLE].abs().median().clamp(min=1e-3)
-        weights = trust / (1 + (residuals / (_OUTLIER * typical)) ** 2)  # each fit by its own residuals alone
+        _improve(weights, residuals, design, seen * importance / _NOISE, steps)
+        typical = residuals[seen > 0].abs().median().clamp(min=1e-3)
+        importance = trust / (
+            1 + (residuals / (_OUTLIER * typical)) ** 2
+        )  # each fit by its own residuals alone
 
-    term_weights, dense_weights = (design.terms_transposed @ duals).numpy(), (design.dense.T @ duals).numpy()
-    term_weights = term_weights.astype(np.float16)
+    term_weights, dense_weights = weights[: design.split].half().numpy(), weights[design.split :].numpy()
     parts = _term_parts(terms, parts_of_terms, term_weights.astype(np.float32))
     in_photo = np.zeros(len(scales), bool)
     in_photo[: catalogue.dense.shape[1]][PHOTO] = True
@@ -91,31 +100,24 @@ def fit_regression(market: Prepared, progress: Progress) -> tuple[Regression, np
     return regression, placeholders(doubtful, unseen_errors)
 
 
-def _solve(
-    design: _Design,
-    target: torch.Tensor,
-    seen: torch.Tensor,
-    noise: torch.Tensor,
-    start: torch.Tensor,
-    steps: int,
-) -> torch.Tensor:
-    """(kernel + noise) duals = target, on the listings that each fit sees. A column is a fit."""
-
-    def apply(vectors: torch.Tensor) -> torch.Tensor:
-        return seen * (design.kernel(vectors) + noise * vectors)
-
-    scaling = 1 / (noise + 0.5)  # about the diagonal, less the few directions that all listings share
-    duals, residual = start.clone(), seen * target - apply(start)
-    direction = scaling * residual
-    size = (residual * direction).sum(0)
+def _improve(
+    weights: torch.Tensor, residuals: torch.Tensor, design: _Design, precision: torch.Tensor, steps: int
+) -> None:
+    """Lowers sum(precision * residuals²) + sum(weights²), changing the first two in place. A column is a fit."""
+    # A softened Jacobi preconditioner: in full it would slow the many rare terms to hasten the few common ones.
+    scaling = 1 / (1 + design.column_squares / (10 * _NOISE))
+    gradient = design.transposed_times(precision * residuals) - weights
+    direction = scaling * gradient
+    size = (gradient * direction).sum(0)
     for _ in range(steps):
-        applied = apply(direction)
-        length = size / (direction * applied).sum(0).clamp(min=1e-20)
-        duals += length * direction
-        residual -= length * applied
-        size, earlier = (residual * scaling * residual).sum(0), size
-        direction = scaling * residual + size / earlier.clamp(min=1e-20) * direction
-    return duals
+        change = design.times(direction)
+        curvature = design.transposed_times(precision * change).add_(direction)
+        length = size / (direction * curvature).sum(0).clamp(min=1e-20)
+        weights.addcmul_(length, direction)
+        residuals.addcmul_(-length, change)
+        scaled = scaling * gradient.addcmul_(-length, curvature)
+        size, earlier = (gradient * scaled).sum(0), size
+        direction = scaled.addcmul_(size / earlier.clamp(min=1e-20), direction)
 
 
 def _term_matrix(features: Sequence[Features], columns: int) -> tuple[sparse.csr_array, np.ndarray]:

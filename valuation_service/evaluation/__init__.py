@@ -1,0 +1,1 @@
+"""Measures valuations against known prices, beside baselines. Serving never imports it."""
