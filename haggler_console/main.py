@@ -7,7 +7,19 @@ import sys
 import click
 
 # The module of each name in `haggler_console.commands` defines a click command of that name.
-_COMMANDS = ("demo", "index", "value", "serve", "agent", "chat", "arena", "evaluate", "train", "data")
+_COMMANDS = (
+    "demo",
+    "index",
+    "value",
+    "serve",
+    "market",
+    "agent",
+    "chat",
+    "arena",
+    "evaluate",
+    "train",
+    "data",
+)
 
 _QUIET = {  # libraries that would otherwise print between Haggler's own lines
     "GRPC_VERBOSITY": "NONE",

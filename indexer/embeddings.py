@@ -16,6 +16,7 @@ from haggler.errors import InvalidInput
 from haggler.listing import Photo, photo_bytes
 from indexer.encoders.encoders import Embedding, PhotoEncoder, TextEncoder, mean_photo
 from indexer.encoders.runners import CORES
+from indexer.encoders.spec import Kind
 from indexer.masking import mask_money
 from indexer.photos import thumbnail
 from indexer.progress import Progress
@@ -93,9 +94,9 @@ class EmbeddingFile:
             for record in records
         ]
 
-    def thumbnail(self, digest: str) -> bytes | None:
-        row = self._db.execute("SELECT thumbnail FROM photos WHERE digest = ?", (digest,)).fetchone()
-        return row[0] if row else None
+    def forget(self, kind: Kind) -> None:
+        with self._db:
+            self._db.execute("DELETE FROM titles" if kind == "text" else "DELETE FROM photos")
 
     def keep_only(self, records: Sequence[Record]) -> None:
         titles = {mask_money(record.listing.title) for record in records}

@@ -49,6 +49,7 @@ class Features:
     title_vector: np.ndarray  # in the text encoder's own space
     described: bool
     pictured: bool
+    new_price: float | None
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,7 @@ class Featuriser:
             embedding.title,
             terms.described,
             pictured,
+            terms.new_price,
         )
 
 

@@ -13,6 +13,7 @@ import json
 import os
 import secrets
 import shutil
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
@@ -41,6 +42,7 @@ class Manifest:
     text_encoder: str
     photo_encoder: str  # empty when no listing has a photo
     precision: str  # of the embeddings
+    qdrant_url: str = ""  # empty when the store is Qdrant Edge
     format: int = FORMAT
 
 
@@ -87,18 +89,22 @@ class MarketFolder:
             manifest = self.manifest()
             try:
                 return open_generation(manifest, self.generation(manifest.generation))
-            except HagglerError:
-                raise
             except Exception as error:  # numpy, Edge and ONNX Runtime each have their own for a bad file
-                if self.manifest() == manifest:
-                    raise NotPossible(f"cannot open the market in {self.path}: {error}") from error
+                if self.manifest() != manifest:
+                    continue
+                if isinstance(error, HagglerError):
+                    raise
+                raise NotPossible(f"cannot open the market in {self.path}: {error}") from error
 
     def records(self) -> list[Record]:
         return self.read(lambda _, folder: list(read_records(folder / "listings.jsonl")))
 
     @contextmanager
-    def writing(self, progress: Progress) -> Iterator[None]:
-        """Holds the market against other indexers. On leaving, removes all but the published generation."""
+    def writing(self, release: Callable[[Path], bool], progress: Progress) -> Iterator[None]:
+        """Holds the market against other indexers. On leaving, removes all but the published generation.
+
+        `release` says whether a generation's store can go.
+        """
         lock_path = self.path / "index.lock"
         taken = any((self.path / name).exists() for name in ("generations", "encoders", "embeddings.sqlite"))
         if self.exists():
@@ -115,10 +121,12 @@ class MarketFolder:
             progress("Waiting for another indexer", 0, None)
             lock.acquire()
         try:
-            self._remove_unpublished()
+            self._remove_unpublished(release)
             yield
+        except sqlite3.Error as error:  # a full disk, mostly
+            raise NotPossible(f"cannot use {self.embeddings_path}: {error}") from error
         finally:
-            self._remove_unpublished()
+            self._remove_unpublished(release)
             lock.release()
 
     def new_generation(self) -> Path:
@@ -143,10 +151,10 @@ class MarketFolder:
         draft.replace(self.manifest_path)
         _sync(self.path)
 
-    def _remove_unpublished(self) -> None:
+    def _remove_unpublished(self, release: Callable[[Path], bool]) -> None:
         current = self.manifest().generation if self.exists() else None
         for folder in list((self.path / "generations").glob("*")):
-            if folder.name != current:
+            if folder.name != current and release(folder):
                 with suppress(OSError):  # Windows keeps what a reader holds; the next run removes it
                     # Renamed first, so that a reader who is copying the shard gets all of it or an error.
                     shutil.rmtree(folder.rename(folder.with_suffix(".old")))

@@ -1,6 +1,7 @@
 """The first step of indexing: rows of files join the market's records, and what is new is embedded."""
 
 import datetime
+import shutil
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -44,8 +45,8 @@ class EncoderChoice:
     device: Device = "cpu"
 
 
-def read_new_records(rows: Iterable[Row], currency: str, report: Report) -> tuple[dict[str, Record], str]:
-    """The rows that have a title and a price, by id, and their currency. `currency` is the market's so far."""
+def read_new_records(rows: Iterable[Row], report: Report) -> tuple[dict[str, Record], dict[str, Row]]:
+    """The rows that have a title and a price, by id; and the first row in each currency."""
     records: dict[str, Record] = {}
     origins: dict[str, Row] = {}
     currencies: dict[str, Row] = {}
@@ -65,10 +66,11 @@ def read_new_records(rows: Iterable[Row], currency: str, report: Report) -> tupl
             report.skipped.append((origins[id], "a later row is the same listing"))
         origins[id] = row
         records[id] = Record(item if item.id else replace(item, id=id), row.sold_price or None, added=today)
-    return records, _one_currency(currencies, currency)
+    return records, currencies
 
 
-def _one_currency(found: dict[str, Row], currency: str) -> str:
+def one_currency(found: dict[str, Row], currency: str) -> str:
+    """`currency` is the market's so far."""
     places = [f"{code} ({row.place})" for code, row in found.items() if code != currency]
     if currency and places:
         raise InvalidInput(f"the market is in {currency}, but there are prices in {' and '.join(places)}")
@@ -77,8 +79,10 @@ def _one_currency(found: dict[str, Row], currency: str) -> str:
     return currency or next(iter(found), "")
 
 
-def open_text_encoder(market: MarketFolder, choice: EncoderChoice, progress: Progress) -> TextEncoder:
-    _install(market, "text", choice.text, progress)
+def open_text_encoder(
+    market: MarketFolder, embeddings: EmbeddingFile, choice: EncoderChoice, progress: Progress
+) -> TextEncoder:
+    _install(market, embeddings, "text", choice.text, progress)
     return TextEncoder(market.encoder("text"), choice.device)
 
 
@@ -93,7 +97,7 @@ def embed_photos(
     """Replaces the records' photo files with digests. A bad photo costs the photo, not the listing."""
     photos = list(dict.fromkeys(photo for record in records.values() for photo in record.listing.photos))
     if photos or choice.photo:
-        _install(market, "photo", choice.photo, progress)
+        _install(market, embeddings, "photo", choice.photo, progress)
     if not photos:
         return
     encoder = PhotoEncoder(market.encoder("photo"), choice.device, threads=1)
@@ -111,14 +115,15 @@ def embed_photos(
 
 
 def merge(records: dict[str, Record], new: dict[str, Record], report: Report) -> None:
-    """Adds and updates by id. A listing keeps its photos and its sale when the new row has none."""
+    """Adds and updates by id. A listing keeps its photos when the new row has none, and a sale stays a sale."""
+    _check_same_things(records, new)
     for id, record in new.items():
         if (old := records.get(id)) is None:
             report.added += 1
         else:
-            record = replace(
-                record, photos=record.photos or old.photos, sold_price=record.sold_price or old.sold_price
-            )
+            record = replace(record, photos=record.photos or old.photos)
+            if old.sold_price and not record.sold_price:
+                record = replace(old, added=record.added)
             if replace(record, added=old.added) == old:
                 report.unchanged += 1
             else:
@@ -126,13 +131,38 @@ def merge(records: dict[str, Record], new: dict[str, Record], report: Report) ->
         records[id] = record
 
 
-def _install(market: MarketFolder, kind: Kind, name: str, progress: Progress) -> None:
+def _check_same_things(records: dict[str, Record], new: dict[str, Record]) -> None:
+    """Two files that each number their rows from 1 must not overwrite each other."""
+
+    def words(record: Record) -> set[str]:
+        return set(record.listing.title.casefold().split())
+
+    shared = [(records[id], record) for id, record in new.items() if id in records]
+    unlike = [
+        (old, record)
+        for old, record in shared
+        if 2 * len(words(old) & words(record)) < min(len(words(old)), len(words(record)))
+    ]
+    if len(unlike) >= 3 and len(unlike) > len(shared) / 2:
+        old, record = (one.listing for one in unlike[0])
+        raise InvalidInput(
+            f"{len(unlike):,} rows have the id of a quite different listing in the market (id {old.id!r} is {old.title[:40]!r} "
+            f"there and {record.title[:40]!r} here). If the ids only number the rows, pass --column id="
+        )
+
+
+def _install(
+    market: MarketFolder, embeddings: EmbeddingFile, kind: Kind, name: str, progress: Progress
+) -> None:
     folder = market.encoder(kind)
+    if folder.exists() and name and full_name(name) != (own := EncoderSpec.load(folder).name):
+        if market.exists():
+            raise NotPossible(
+                f"the market in {market.path} was made with the {kind} encoder {own}, not {name}: "
+                "index into a new folder to change it"
+            )
+        embeddings.forget(kind)  # all that is here is left from a run that failed
+        shutil.rmtree(folder)
     if not folder.exists():
         progress(f"Preparing the {kind} encoder", 0, None)
         install_encoder(kind, full_name(name or _DEFAULTS[kind]), folder)
-    elif name and full_name(name) != (own := EncoderSpec.load(folder).name):
-        raise NotPossible(
-            f"the market in {market.path} was made with the {kind} encoder {own}, not {name}: "
-            "index into a new folder to change it"
-        )

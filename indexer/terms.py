@@ -16,6 +16,7 @@ import numpy as np
 
 from haggler.listing import Listing
 from indexer.masking import SIGN, mask_money
+from indexer.new_price import stated_new_price
 
 BUCKET_BITS = 20
 
@@ -73,6 +74,7 @@ class Terms:
     counts: np.ndarray
     words: list[str]  # the title's, then the description's
     described: bool
+    new_price: float | None
 
 
 def label(text: str) -> str:
@@ -104,7 +106,10 @@ def extract_terms(item: Listing) -> Terms:
     numbers = np.repeat(np.arange(len(Block), dtype=np.uint32), [sum(map(len, block)) for block in blocks])
     buckets = (hashes + numbers * np.uint32(0x9E3779B9)) * np.uint32(0x85EBCA6B) >> (32 - BUCKET_BITS)
     keys, counts = np.unique(numbers << BUCKET_BITS | buckets, return_counts=True)
-    return Terms(keys.astype(np.int32), counts.astype(np.float32), title_words + words, bool(words))
+    new_price = stated_new_price(f"{item.title.casefold()}\n{description}")
+    return Terms(
+        keys.astype(np.int32), counts.astype(np.float32), title_words + words, bool(words), new_price
+    )
 
 
 def _hashes(words: list[str]) -> np.ndarray:

@@ -18,8 +18,8 @@ from indexer.encoders.encoders import Embedding, Encoders, PhotoEncoder, TextEnc
 from indexer.encoders.runners import CORES, Device
 from indexer.features import Featuriser, Vocabulary
 from indexer.market import Manifest, MarketFolder
-from indexer.store import Store
-from indexer.store.edge import EdgeStore
+from indexer.store import QdrantServer, Store
+from indexer.store.engines import open_store
 from indexer.terms import extract_terms
 from valuation_service.calibration import Calibration, verdict
 from valuation_service.discount import DiscountNet
@@ -198,18 +198,20 @@ class Estimator:
 
 
 def open_estimator(
-    market: MarketFolder, device: Device = "cpu", encoders: Encoders | None = None
+    market: MarketFolder,
+    device: Device = "cpu",
+    qdrant: QdrantServer | None = None,
+    encoders: Encoders | None = None,
 ) -> Estimator:
     """Opens the market's current generation. `encoders` are those of an earlier one, to be used again."""
 
     def open_generation(manifest: Manifest, folder: Path) -> Estimator:
+        store = open_store(folder, (qdrant or QdrantServer()).or_at(manifest.qdrant_url))
         text, photo = (encoders.text, encoders.photo) if encoders else (None, None)
         if not text or text.spec.name != manifest.text_encoder:
             text = TextEncoder(market.encoder("text"), device)
         if (photo.spec.name if photo else "") != manifest.photo_encoder:
             photo = PhotoEncoder(market.encoder("photo"), device, CORES) if manifest.photo_encoder else None
-        return Estimator(
-            manifest, Model.load(folder), EdgeStore(folder / "shard"), Encoders(text, photo, device)
-        )
+        return Estimator(manifest, Model.load(folder), store, Encoders(text, photo, device))
 
     return market.read(open_generation)

@@ -1,5 +1,6 @@
 """What the matching network is shown: each comparable's likeness to the item, and how its price sits."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +9,9 @@ from indexer.catalogue import Catalogue
 from valuation_service.regression import WHOLE, Part, Regression
 from valuation_service.retrieval import LIKENESS, Found, Query
 
-PAIR_INPUTS = len(LIKENESS) + 12
-ITEM_INPUTS = 15
+PAIR_INPUTS = len(LIKENESS) + 13
+ITEM_INPUTS = 17
+_USED_SHARE = 0.5  # of the price when new: only a starting point, which the network corrects
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def gather_evidence(
     residuals = prices + adjustments
     centre = nearness @ prices
     from_centre, residual_sizes = np.abs(prices - centre), np.abs(residuals)
+    has_new_price = features.new_price is not None
+    by_new_price = math.log(features.new_price * _USED_SHARE) - anchor if features.new_price else 0.0
     pair_inputs = np.array(
         [
             *found.likeness.T,
@@ -65,6 +69,7 @@ def gather_evidence(
             adjustments,
             np.abs(adjustments),
             from_centre,
+            np.abs(prices - by_new_price) * has_new_price,
             regression.folds[rows] == fit,  # its residual is out of sample, and so larger
             catalogue.sold[rows] != sold,
             catalogue.described[rows],
@@ -84,6 +89,8 @@ def gather_evidence(
             support,
             np.abs(assumed[1:] - their_parts[:, 1:]).T.dot(nearness)
             @ ~known[1:],  # how much the unknown could matter
+            has_new_price,
+            by_new_price,
             sold,
             *known[1:],
         ],

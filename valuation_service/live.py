@@ -6,6 +6,7 @@ import threading
 from haggler.errors import HagglerError
 from indexer.encoders.runners import Device
 from indexer.market import MarketFolder
+from indexer.store import QdrantServer
 from valuation_service.estimator import open_estimator
 
 _POLL_SECONDS = 0.5
@@ -16,9 +17,9 @@ _log = logging.getLogger(__name__)
 class LiveMarket:
     """A request reads `estimator` once, so it uses one generation throughout."""
 
-    def __init__(self, market: MarketFolder, device: Device) -> None:
-        self._market = market
-        self.estimator = open_estimator(market, device)
+    def __init__(self, market: MarketFolder, device: Device, qdrant: QdrantServer | None) -> None:
+        self._market, self._qdrant = market, qdrant
+        self.estimator = open_estimator(market, device, qdrant)
         self._stopped = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._watcher.start()
@@ -33,7 +34,9 @@ class LiveMarket:
             current = self.estimator
             try:
                 if self._market.manifest().generation != current.manifest.generation:
-                    self.estimator = open_estimator(self._market, current.encoders.device, current.encoders)
+                    self.estimator = open_estimator(
+                        self._market, current.encoders.device, self._qdrant, current.encoders
+                    )
                     _log.info("now serving generation %s", self.estimator.manifest.generation)
             except (HagglerError, OSError) as error:
                 if str(error) != complaint:

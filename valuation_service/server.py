@@ -13,6 +13,7 @@ from haggler.v1.valuation_pb2_grpc import add_ValuationServiceServicer_to_server
 from haggler.valuation import MarketInfo
 from indexer.encoders.runners import CORES, Device
 from indexer.market import MarketFolder
+from indexer.store import QdrantServer
 from valuation_service.live import LiveMarket
 from valuation_service.retrieval import COMPARABLES
 
@@ -57,12 +58,14 @@ class ValuationServicer:
 
 
 @contextmanager
-def serve_market(market: MarketFolder, port: int, device: Device) -> Iterator[tuple[Server, MarketInfo]]:
+def serve_market(
+    market: MarketFolder, port: int, device: Device, qdrant: QdrantServer | None = None
+) -> Iterator[tuple[Server, MarketInfo]]:
     """Serves until the block ends. Port 0 means any free one."""
     server = Server(port, threads=_GPU_THREADS if device == "cuda" else 2 * CORES)
     name = pb.DESCRIPTOR.services_by_name["ValuationService"].full_name
     with (
-        closing(LiveMarket(market, device)) as live,
+        closing(LiveMarket(market, device, qdrant)) as live,
         server.start(name, add_ValuationServiceServicer_to_server, ValuationServicer(live)),
     ):
         yield server, live.estimator.info()

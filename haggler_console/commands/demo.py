@@ -35,17 +35,15 @@ def demo(listings: Path | None, reading: ReadOptions, device: str) -> None:
     from indexer.encoders.runners import choose_device
     from indexer.market import MarketFolder
     from indexer.staging import EncoderChoice
+    from valuation_service.fitting.indexing import Change
     from valuation_service.server import serve_market
 
     chosen = choose_device(device)
     with tempfile.TemporaryDirectory(prefix="haggler-demo-") as folder:
         market = MarketFolder(Path(folder))
         _heading(f"1. Indexing {listings or 'a sample of made-up listings'}")
-        run_indexer(
-            market.path,
-            read_rows([listings or SAMPLE], replace(reading, need_price=True)),
-            EncoderChoice(device=chosen),
-        )
+        rows = read_rows([listings or SAMPLE], replace(reading, need_price=True))
+        run_indexer(market.path, Change(rows, encoders=EncoderChoice(device=chosen)))
         item = _SAMPLE_ITEM
         if listings:  # one of the user's own, at a middling price; it is valued from the others
             records = sorted(market.records(), key=lambda record: record.price)

@@ -8,9 +8,10 @@ import click
 
 from haggler.errors import InvalidInput
 from haggler_console.file_options import file_options
-from haggler_console.options import device_option, json_option, market_option
+from haggler_console.options import device_option, json_option, market_option, qdrant_options
 from haggler_console.terminal import err, out
 from indexer.files import ReadOptions, read_rows
+from indexer.store import QdrantServer
 
 _FILE = click.Path(path_type=Path)
 
@@ -33,6 +34,7 @@ _FILE = click.Path(path_type=Path)
 @json_option
 @file_options
 @device_option
+@qdrant_options
 def valuation(
     market: Path,
     heldout: Path | None,
@@ -41,6 +43,7 @@ def valuation(
     as_json: bool,
     reading: ReadOptions,
     device: str,
+    qdrant: QdrantServer,
 ) -> None:
     """Measure a market's valuations beside simple baselines and the paper's estimators."""
     from haggler.dialogues import agreed_prices, read_dialogues
@@ -55,7 +58,7 @@ def valuation(
 
     if dialogues and dialogues.is_file():
         raise InvalidInput("--dialogues takes the folder that holds train.json and test.json")
-    estimator = open_estimator(MarketFolder(market), choose_device(device))
+    estimator = open_estimator(MarketFolder(market), choose_device(device), qdrant)
     priced = trials.known_prices(read_rows([heldout], reading)) if heldout else None
     splits = [
         agreed_prices(read_dialogues(dialogues / name)) for name in ("train.json", "test.json") if dialogues

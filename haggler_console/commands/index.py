@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from haggler_console.file_options import file_options
-from haggler_console.options import device_option, market_option
+from haggler_console.options import device_option, market_option, qdrant_options
 from indexer.encoders import DEFAULT_PHOTO_ENCODER, DEFAULT_TEXT_ENCODER
 from indexer.files import ReadOptions, check_writable, read_rows
+from indexer.store import QdrantServer
 
 
 @click.command()
@@ -34,9 +35,13 @@ from indexer.files import ReadOptions, check_writable, read_rows
     "--photo-encoder",
     default="",
     metavar="NAME",
-    help=f"A transformers vision model, by name or folder, or a torchvision ResNet such as resnet152.  [default: {DEFAULT_PHOTO_ENCODER}]",
+    help=f"A transformers vision model, by name or folder, or a torchvision ResNet such as "
+    f"resnet152.  [default: {DEFAULT_PHOTO_ENCODER}]",
 )
 @device_option
+@qdrant_options
+@click.option("--shards", type=click.IntRange(1), default=1, help="Of the collection on a Qdrant server.")
+@click.option("--replicas", type=click.IntRange(1), default=1, help="Of each of those shards.")
 def index(
     sources: tuple[Path, ...],
     market: Path,
@@ -46,6 +51,9 @@ def index(
     text_encoder: str,
     photo_encoder: str,
     device: str,
+    qdrant: QdrantServer,
+    shards: int,
+    replicas: int,
 ) -> None:
     """Add listings to a market, and fit its model.
 
@@ -62,6 +70,11 @@ def index(
     from haggler_console.indexing import run_indexer
     from indexer.encoders.runners import choose_device
     from indexer.staging import EncoderChoice
+    from valuation_service.fitting.indexing import Change
 
     choice = EncoderChoice(text_encoder, photo_encoder, choose_device(device))
-    run_indexer(market, read_rows(sources, reading), choice, skipped)
+    run_indexer(
+        market,
+        Change(read_rows(sources, reading), None, choice, replace(qdrant, shards=shards, replicas=replicas)),
+        skipped,
+    )

@@ -10,8 +10,9 @@ import click
 
 from haggler import Filter, InvalidInput, Listing, ValuationClient
 from haggler_console.file_options import file_options
-from haggler_console.options import device_option, json_option, market_option
+from haggler_console.options import device_option, json_option, market_option, qdrant_options
 from indexer.files import ReadOptions, check_writable, read_rows
+from indexer.store import QdrantServer
 
 
 @click.command()
@@ -44,6 +45,7 @@ from indexer.files import ReadOptions, check_writable, read_rows
 )
 @file_options
 @device_option
+@qdrant_options
 def value(
     title: str | None, file: Path | None, out: Path | None, as_json: bool, reading: ReadOptions, **given: Any
 ) -> None:
@@ -52,7 +54,7 @@ def value(
         raise InvalidInput('give either a title, as in: haggler value "Trek FX 3", or --file ITEMS')
     only = _pairs(given["only"], "--only")
     where = Filter(only.pop("category", ""), only.pop("condition", ""), given["since"], given["until"], only)
-    valuer = _valuer(given["market"], given["valuation"], given["device"])
+    valuer = _valuer(given["market"], given["valuation"], given["device"], given["qdrant"])
     if file:
         from haggler_console.file_valuing import report, value_rows
 
@@ -89,7 +91,7 @@ def value(
 
 
 @contextmanager
-def _valuer(market: Path, address: str | None, device: str) -> Iterator[Any]:
+def _valuer(market: Path, address: str | None, device: str, qdrant: QdrantServer) -> Iterator[Any]:
     """A client or an estimator: both have `value` and `value_many`."""
     if address:
         with ValuationClient(address) as client:
@@ -99,7 +101,7 @@ def _valuer(market: Path, address: str | None, device: str) -> Iterator[Any]:
     from indexer.market import MarketFolder
     from valuation_service.estimator import open_estimator
 
-    yield open_estimator(MarketFolder(market), choose_device(device))
+    yield open_estimator(MarketFolder(market), choose_device(device), qdrant)
 
 
 def _pairs(pairs: Sequence[str], flag: str) -> dict[str, str]:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import qdrant_edge as edge
 
-from indexer.store import Conditions, Point, Vectors
+from haggler.errors import NotPossible
+from indexer.store import GRAPH_BUILD_BREADTH, GRAPH_LINKS, GRAPH_SEARCH_BREADTH, Conditions, Point, Vectors
 
 # Up to here, scanning the int8 vectors is as quick as walking a graph, misses nothing and builds at once.
 _SCANNED_POINTS = 12_000
@@ -21,7 +22,10 @@ def build_shard(folder: Path, points: Iterable[Point], count: int, dimension: in
         vectors={"dense": edge.EdgeVectorParams(dimension, edge.Distance.Dot)},
         sparse_vectors={"terms": edge.EdgeSparseVectorParams()},
         hnsw_config=edge.HnswIndexConfig(
-            m=16 if count > _SCANNED_POINTS else 0, ef_construct=64, full_scan_threshold=5_000, payload_m=0
+            m=GRAPH_LINKS if count > _SCANNED_POINTS else 0,
+            ef_construct=GRAPH_BUILD_BREADTH,
+            full_scan_threshold=5_000,
+            payload_m=0,
         ),
         quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8),
         optimizers=edge.EdgeOptimizersConfig(
@@ -29,16 +33,21 @@ def build_shard(folder: Path, points: Iterable[Point], count: int, dimension: in
         ),
         wal_enabled=False,  # an unfinished shard is never published
     )
-    shard = edge.EdgeShard.create(str(folder), config)
+    try:
+        _fill(edge.EdgeShard.create(str(folder), config), map(_point, points))
+    except Exception as error:  # Edge has no class of its own, even for a full disk
+        raise NotPossible(f"cannot build the search index: {error}") from error
+    return EdgeStore(folder)
+
+
+def _fill(shard: edge.EdgeShard, points: Iterator[edge.Point]) -> None:
     shard.update(edge.UpdateOperation.create_field_index("tags", edge.PayloadSchemaType.Keyword))
     shard.update(edge.UpdateOperation.create_field_index("day", edge.PayloadSchemaType.Integer))
-    remaining: Iterator[edge.Point] = map(_point, points)
-    while step := list(islice(remaining, _POINTS_AN_UPDATE)):
+    while step := list(islice(points, _POINTS_AN_UPDATE)):
         shard.update(edge.UpdateOperation.upsert_points(step))
     shard.optimize()
     shard.flush()
     shard.close()
-    return EdgeStore(folder)
 
 
 class EdgeStore:
@@ -50,7 +59,7 @@ class EdgeStore:
             shutil.copytree(folder, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
             self._shard = edge.EdgeShard.load(copy)
         self._params = edge.SearchParams(
-            hnsw_ef=96, quantization=edge.QuantizationSearchParams(rescore=False)
+            hnsw_ef=GRAPH_SEARCH_BREADTH, quantization=edge.QuantizationSearchParams(rescore=False)
         )
 
     def search(self, query: Vectors, where: Conditions | None, limit: int) -> list[int]:
@@ -61,9 +70,6 @@ class EdgeStore:
         )
         requests = (edge.SearchRequest(one, limit, filter=only, params=self._params) for one in nearest)
         return [point.id for request in requests for point in self._shard.search(request)]  # type: ignore[misc]
-
-    def close(self) -> None:
-        self._shard.close()
 
 
 def _point(point: Point) -> edge.Point:

@@ -15,8 +15,8 @@ from valuation_service.evidence import Evidence, gather_evidence
 from valuation_service.regression import Regression
 from valuation_service.retrieval import Retriever
 
-_WHOLE = 6_000  # listings as they are
-_STRIPPED = 2_000  # listings with parts left out, since callers often give less than a market's files do
+_WHOLE = 8_000  # listings as they are
+_STRIPPED = 1_500  # listings with parts left out, since callers often give less than a market's files do
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
+from indexer.editing import Edit
 from indexer.embeddings import EmbeddingFile
 from indexer.encoders.runners import PRECISION
 from indexer.encoders.spec import EncoderSpec
@@ -13,9 +14,28 @@ from indexer.market import Manifest, MarketFolder
 from indexer.preparation import prepare
 from indexer.progress import Progress, silent
 from indexer.records import write_records
-from indexer.staging import EncoderChoice, Report, embed_photos, merge, open_text_encoder, read_new_records
-from indexer.store.edge import build_shard
+from indexer.staging import (
+    EncoderChoice,
+    Report,
+    embed_photos,
+    merge,
+    one_currency,
+    open_text_encoder,
+    read_new_records,
+)
+from indexer.store import QdrantServer
+from indexer.store.engines import build_store, release_store
 from valuation_service.fitting.model import Fitted, fit_model
+
+
+@dataclass(frozen=True)
+class Change:
+    """Rows to add or update, and then an edit."""
+
+    rows: Iterable[Row] = ()
+    edit: Edit | None = None
+    encoders: EncoderChoice = field(default_factory=EncoderChoice)
+    qdrant: QdrantServer = field(default_factory=QdrantServer)
 
 
 @dataclass(frozen=True)
@@ -25,30 +45,34 @@ class Indexed:
 
 
 def index_market(
-    market: MarketFolder,
-    rows: Iterable[Row],
-    choice: EncoderChoice,
-    report: Report,
-    progress: Progress = silent,
+    market: MarketFolder, change: Change, report: Report, progress: Progress = silent
 ) -> Indexed:
-    """Adds the rows to the market. Whatever happens, the market is left as it was or wholly updated."""
-    with market.writing(progress), closing(EmbeddingFile(market.embeddings_path)) as embeddings:
+    """Whatever happens, the market is left as it was or wholly changed."""
+    qdrant = change.qdrant.or_at(market.manifest().qdrant_url if market.exists() or change.edit else "")
+    new, currencies = read_new_records(change.rows, report)
+    with (
+        market.writing(partial(release_store, server=qdrant), progress),
+        closing(EmbeddingFile(market.embeddings_path)) as embeddings,
+    ):
         earlier = market.manifest() if market.exists() else None
-        new, currency = read_new_records(rows, earlier.currency if earlier else "", report)
-        encoder = open_text_encoder(market, choice, progress)
-        embed_photos(market, new, embeddings, choice, report, progress)
+        currency = one_currency(currencies, earlier.currency if earlier else "")
+        encoder = open_text_encoder(market, embeddings, change.encoders, progress)
+        embed_photos(market, new, embeddings, change.encoders, report, progress)
         by_id = {record.listing.id: record for record in market.records()} if earlier else {}
         merge(by_id, new, report)
+        if change.edit:
+            change.edit(by_id, report)
         records = list(by_id.values())
         report.titles_embedded = embeddings.add_titles(records, encoder, progress)
 
         folder = market.new_generation()
         prepared = prepare(records, embeddings.read(records), encoder, currency, progress)
-        fitted = fit_model(prepared, partial(build_shard, folder / "shard"), progress)
+        fitted = fit_model(prepared, partial(build_store, folder, qdrant), progress)
 
         progress("Publishing", 0, None)
         write_records(folder / "listings.jsonl", records)
         fitted.model.save(folder)
+        precisions = {PRECISION[change.encoders.device], *(earlier.precision.split("+") if earlier else ())}
         manifest = Manifest(
             generation=folder.name,
             listings=fitted.listings,
@@ -59,7 +83,8 @@ def index_market(
             photo_encoder=EncoderSpec.load(market.encoder("photo")).name
             if prepared.catalogue.pictured.any()
             else "",
-            precision=PRECISION[choice.device],
+            precision="+".join(sorted(precisions)),
+            qdrant_url=qdrant.url,
         )
         market.publish(manifest)
         embeddings.keep_only(records)
