@@ -1,7 +1,7 @@
 """The paper's scenarios (section 4.4): what each side of a human dialogue was told, as two briefs."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -15,6 +15,7 @@ ROLES: tuple[Role, Role] = ("seller", "buyer")
 Briefs = Mapping[Role, Brief]
 
 _SELLER_FLOOR = Decimal("0.7")  # of the asking price
+_BIAS = Decimal("0.2")
 
 
 def playable(dialogues: Sequence[Dialogue]) -> list[Dialogue]:
@@ -34,10 +35,12 @@ def valuations(dialogues: Sequence[Dialogue], client: ValuationClient) -> dict[s
     return valued
 
 
-def briefs(dialogue: Dialogue, valuation: Valuation | None, seed: int = 0, shift: float = 0) -> Briefs:
+def briefs(
+    dialogue: Dialogue, valuation: Valuation | None, seed: int = 0, biased: Collection[Role] = ()
+) -> Briefs:
     """The seller goes from the asking price down to 70% of it, and the buyer from its target up to it.
 
-    `shift` raises the seller's estimate by that share and lowers the buyer's (section 7.1).
+    The estimate of each role in `biased` is moved 20% in its own favour (section 7.1).
     """
     asking, currency = dialogue.item.price, dialogue.item.currency
     assert asking
@@ -52,7 +55,7 @@ def briefs(dialogue: Dialogue, valuation: Valuation | None, seed: int = 0, shift
             seed=zlib.crc32(f"{seed} {dialogue.id} {role}".encode()),
         )
         if valuation:
-            estimate = to_amount(float(valuation.deal_price) * (1 + brief.sign * shift), currency)
+            estimate = to_amount(valuation.deal_price * (1 + brief.sign * _BIAS * (role in biased)), currency)
             brief = replace(brief, valuation=replace(valuation, deal_price=estimate))
         found[role] = brief
     return found

@@ -7,6 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from agent.backends.price_negotiator.pricing import FEATURES, RATIOS
+from agent.backends.price_negotiator.tokens import ACTS
+
 LAYERS = 2
 _DROPOUT = 0.3
 _BUCKET = 8  # tokens; messages of like length run together, as packed sequences miss the CPU's fast kernels
@@ -153,3 +156,27 @@ class Head(nn.Module):
         """Log-probabilities, among the choices that are allowed."""
         logits = self.rest(self.history(summary) + self.prices(features))
         return logits.masked_fill(~allowed, -1e4).log_softmax(-1)
+
+
+class Policy(nn.Module):
+    """The two heads together."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.action_predictor = Head(width, FEATURES, len(ACTS))
+        self.price_adjuster = Head(width, FEATURES + len(ACTS), len(RATIOS))
+
+    def forward(self, summary: Tensor, features: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
+        """The log-probability of each act (row, act), and of each ratio given the act (row, act, ratio)."""
+        allowed = allowed.view(-1, len(ACTS), len(RATIOS))
+        acts = torch.eye(len(ACTS), device=features.device).expand(len(features), -1, -1)
+        with_act = torch.cat([features[:, None].expand(-1, len(ACTS), -1), acts], -1)
+        return (
+            self.action_predictor(summary, features, allowed.any(-1)),
+            self.price_adjuster(summary[:, None], with_act, allowed),
+        )
+
+    def joint(self, summary: Tensor, features: Tensor, allowed: Tensor) -> Tensor:
+        """The log-probability of each of `pricing.options`."""
+        acts, ratios = self(summary, features, allowed)
+        return (acts[..., None] + ratios).flatten(1)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import get_args
 
 from agent import claims
@@ -20,6 +21,7 @@ SPECIAL_AND_ACTS = (*SPECIAL, *(f"<{act}>" for act in ACTS))
 MESSAGE_TOKENS = 32
 _TITLE_TOKENS, _LISTING_TOKENS = 16, 48
 
+_MARKS = frozenset(".,!?")
 _WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?|[.,!?]")
 
 
@@ -44,13 +46,19 @@ def slots(price: Decimal | None, facing: Decimal | None, asking: Decimal | None)
 
 
 def tokenise(text: str, amounts: Mapping[Decimal, str], currency: str = "") -> list[str]:
-    plain, words, since = localised(tidy(text), currency), [], 0
+    return [one if isinstance(one, str) else amounts.get(one, NUMBER) for one in _split(text, currency)]
+
+
+@lru_cache(maxsize=4096)  # every turn reads the listing and the earlier turns again
+def _split(text: str, currency: str) -> tuple[str | Decimal, ...]:
+    parts: list[str | Decimal] = []
+    plain, since = localised(tidy(text), currency), 0
     for numeral in numerals(plain):
         if not claims.is_idiom(numeral):
-            words += [*_WORD.findall(plain, since, numeral.start), amounts.get(numeral.value, NUMBER)]
+            parts += [*_WORD.findall(plain, since, numeral.start), numeral.value]
             since = numeral.end
-    words += _WORD.findall(plain, since)
-    return [word for word, last in zip(words, ["", *words], strict=False) if not {word, last} <= set(".,!?")]
+    parts += _WORD.findall(plain, since)
+    return tuple(one for one, last in zip(parts, ["", *parts], strict=False) if not {one, last} <= _MARKS)
 
 
 def spell(words: Sequence[str], fillings: Mapping[str, str]) -> str:

@@ -7,6 +7,7 @@ from agent import guard
 from agent.backend import Move
 from agent.reading.message import Heard, read
 from agent.reading.numerals import tidy
+from agent.reading.terms import SERVICES
 from agent.state import State
 
 # The guard knows the words of haggling, but a language model can build a claim out of those too.
@@ -19,11 +20,19 @@ _CLAIM = re.compile(
     r"(?! (?:to|saw|can|could|want|a (?:few |couple )?questions?|a budget)\b| ?\W?\d)|"
     r"\b(?:come|comes) (?:with|get|and|by|to|out|over)\b|\b(?:right now|meet you at|no problems|interest in it)\b"
 )
+_PRAISE = re.compile(
+    r"\b(?:very|really|pretty|quite|so|still|in) (?:nice|good|great|perfect|well|fine|working)\b"
+    r"(?! (?:price|deal|offer))|"
+    r"\b(?:a|an|this|my) (?:nice|good|great|perfect|fine|wonderful|awesome|little|high)\b"
+    r"(?! (?:price|deal|offer|day|bit|too|low|high|more|bargain))"
+)
 
 
 def claims_something(plain: str, state: State) -> bool:
     """Whether a tidied sentence seems to describe the item or the owner. A buyer's question does not."""
-    asks = state.brief.role == "buyer" and plain.endswith("?") and not re.search(r"\bi\b", plain)
+    if state.brief.role == "seller":
+        return bool(_CLAIM.search(plain) or _PRAISE.search(plain))
+    asks = plain.endswith("?") and not re.search(r"\bi\b", plain)
     return not asks and bool(_CLAIM.search(plain))
 
 
@@ -35,6 +44,10 @@ def says_what_it_means(move: Move, state: State, heard: Heard | None) -> bool:
     """Whether the other side would read the move's own act and price in its text, and no fact or promise."""
     assert move.text is not None
     if any(claims_something(one, state) for one in sentences(move.text)):
+        return False
+    if any(
+        service.search(tidy(move.text)) for service in SERVICES.values()
+    ):  # only the owner may ask for these
         return False
     table = state.table(own=True)
     taking = move.price is not None and move.price == state.theirs

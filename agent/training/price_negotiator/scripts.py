@@ -13,12 +13,16 @@ from agent.backend import Move
 from agent.backends.price_negotiator import tokens, wording
 from agent.backends.price_negotiator.tokens import ANSWER, NUMBER, PRICE, Vocabulary
 from agent.evaluation.scenarios import Briefs
+from agent.reading.numerals import tidy
 from agent.state import State
 from agent.training.price_negotiator.replay import Step, steps
 from haggler.dialogues import Dialogue
 
 _FEWEST_USES = 3
 _CLAUSE = re.compile(r",(?!\d)|\b(?:but|and|so|since|because|then|as long as)\b|(?<!what )\b(?=if\b)")
+_THAT_PRICE = re.compile(
+    r"\bthat(?: price)?(?= (?:works|sounds|seems|will|would|is)\b)|(?<=\bdo )that\b|(?<=\baccept )that\b"
+)
 _QUESTION = re.compile(r"(?:how|what|would|will|can|could|do|does|is|are) (?!\w+ (?:i|we) can)")
 
 
@@ -74,9 +78,13 @@ def _sayable(step: Step) -> list[str] | None:
     amounts = tokens.slots(move.price, state.theirs, brief.item.price)
     fillings = {slot: brief.money(amount) for amount, slot in amounts.items()}
     words: list[str] = []
-    for sentence in wording.sentences(move.text):
+    text = tidy(move.text)
+    if move.act in ("offer", "accept") and move.price is not None and not re.search(r"\d", text):
+        text = _THAT_PRICE.sub(fillings[PRICE], text, count=1)  # an agent always names what it agrees to
+    for sentence in wording.sentences(text):
         clauses = [clause.strip() for clause in _CLAUSE.split(sentence) if re.search(r"\d", clause)]
-        for attempt in dict.fromkeys([sentence, *(one for one in clauses if one.count(" ") >= 2)]):
+        alone = [one for one in clauses if one.count(" ") >= 2 and not one.startswith("if ")]
+        for attempt in dict.fromkeys([sentence, *alone]):
             part = _punctuated(tokens.tokenise(attempt, amounts))
             priced = Move(move.act, move.price if PRICE in part else None, tokens.spell(part, fillings))
             if len(part) > 1 and NUMBER not in part and _harmless(priced, state, step):

@@ -1,0 +1,96 @@
+"""What the decoder is asked to write for a move, and how its words become the move's text."""
+
+import re
+from dataclasses import dataclass, replace
+
+from agent import facts, guard
+from agent.backend import Move
+from agent.backends.price_negotiator import tokens, wording
+from agent.backends.price_negotiator.decoding import Prompt
+from agent.backends.price_negotiator.tokens import ANSWER, ASKING, END, PRICE, THEIRS
+from agent.reading.message import Heard
+from agent.reading.numerals import tidy
+from agent.state import State
+from agent.wording.compose import compose
+
+# People in the training data never met these, so the decoder has nothing to say to them.
+_UNLEARNT = {"unclear", "tentative", "lukewarm", "claiming", "meddling", "robot"}
+_GREETINGS = ("hi", "hello", "hey")
+_ABOUT_PRICE = re.compile(
+    r"\b(?:(?:any|for|take|accept) less|(?:on|about|with|lower|drop|take|accept|consider) (?:the|your|my) (?:price|offer)|a deal)\b"
+)
+_INVITATION = re.compile(r"\b(?:know|questions?|help|think\w*|looking|mind|interest\w*|do for you)\b")
+_DEAL = "It's a deal."  # people closed with a button, so their words alone do not say that the deal is made
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """`answer` is the quoted reply to their questions, which goes before the decoder's words."""
+
+    move: Move
+    state: State
+    heard: Heard | None
+    prompt: Prompt
+    fillings: dict[str, str]
+    answer: str
+
+    def worded(self, words: list[str]) -> Move:
+        own = self._own(words)
+        closing = _DEAL if own.act == "accept" and "deal" not in words else ""
+        return replace(own, text=" ".join(filter(None, [self.answer, own.text, closing])))
+
+    def is_met_by(self, words: list[str]) -> bool:
+        own = self._own(words)
+        new = wording.sentences(own.text or "")
+        said = {one for turn in self.state.turns for one in wording.sentences(turn.text) if " " in one}
+        if len(set(new)) < len(new) or said.intersection(new) or words.count(PRICE) > 1:
+            return False
+        if words and not wording.says_what_it_means(own, self.state, self.heard):
+            return False
+        return not self.answer or guard.text_fault(self.worded(words), self.state, self.heard) is None
+
+    def _own(self, words: list[str]) -> Move:
+        price = self.state.own if self.move.act == "negotiate" and PRICE in words else self.move.price
+        return replace(self.move, price=price, text=tokens.spell(words, self.fillings))
+
+
+def assign(move: Move, state: State, heard: Heard | None) -> Assignment | None:
+    """None if the move is one that people made with a button, or the situation is one they never met."""
+    brief, cues = state.brief, heard.cues if heard else frozenset()
+    wordless = move.act in ("reject", "quit") or (move.act == "offer" and move.price != state.theirs)
+    waiting = "thinking" in cues and brief.role == "seller" and move.act == "negotiate"
+    if wordless or waiting or cues & _UNLEARNT or (heard and facts.refused_terms(heard.terms, brief)):
+        return None
+    price = state.own if move.price is None else move.price
+    amounts = tokens.slots(price, state.theirs, brief.item.price)
+    fillings = {slot: brief.money(amount) for amount, slot in amounts.items()}
+    answer = quoted_answer(state, heard)
+    banned = {*tokens.SPECIAL_AND_ACTS} - {END, *({PRICE, THEIRS, ASKING} & fillings.keys())}
+    banned |= {"?"} if move.act == "accept" else set()
+    prompt = Prompt(
+        [f"<{brief.role}>", f"<{move.act}>", *([ANSWER] if heard and heard.questions else [])],
+        [*banned, *(_GREETINGS if answer or state.said(own=True) else ())],
+        needs_price=move.price is not None or (price is not None and "pricing" in cues),
+        may_be_empty=bool(answer),
+    )
+    return Assignment(move, state, heard, prompt, fillings, answer)
+
+
+def in_stock_words(move: Move, state: State, heard: Heard | None) -> Move:
+    """The move with no text, for the agent to word. It restates the price if the talk is about the price."""
+    if move.act != "negotiate" or heard is None or "unclear" in heard.cues:
+        return move
+    about_price = (
+        heard.price is not None or heard.act != "negotiate" or heard.cues & {"pricing", "probing", "lukewarm"}
+    )
+    return replace(move, price=state.own) if about_price else move
+
+
+def quoted_answer(state: State, heard: Heard | None) -> str:
+    """Questions about the price, and a seller's "what would you like to know?", are the decoder's to answer."""
+    questions = [one for one in (heard.questions if heard else ()) if not _ABOUT_PRICE.search(tidy(one))]
+    if state.brief.role == "buyer":
+        questions = [one for one in questions if not _INVITATION.search(tidy(one))]
+    if not questions:
+        return ""
+    return compose(Move("negotiate"), state, Heard(questions=tuple(questions))).text or ""
