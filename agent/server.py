@@ -1,20 +1,23 @@
 """The agent's gRPC server: decodes each request, hands it to `Sessions`, and encodes the answer."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import grpc
 
 from agent.backend import DEFAULT, Backend, Backends
 from agent.sessions import Sessions
+from agent.stock import Inbox, Stock
 from agent.store import Store
 from haggler import Overloaded, ValuationClient
 from haggler import negotiation_wire as wire
 from haggler.listing import to_text
-from haggler.negotiation import MESSAGE_CHARS, NOTES_CHARS, Status
+from haggler.negotiation import GUEST_PREFIX, MESSAGE_CHARS, NOTES_CHARS, Status
+from haggler.server_settings import DEFAULTS, ServerSettings
 from haggler.serving import Server, rpc, statuses
 from haggler.v1 import negotiation_pb2 as pb
 from haggler.v1 import negotiation_pb2_grpc as pb_grpc
@@ -24,11 +27,12 @@ VALUATION_SECONDS = 2.0
 
 _THREADS = 64
 _WATCHERS = 16  # each holds a thread
+_GUESTS = {"Send": lambda request: request.session_id.startswith(GUEST_PREFIX)}
 
 
 class Servicer(pb_grpc.NegotiationServiceServicer):
-    def __init__(self, sessions: Sessions, valuation_seconds: float) -> None:
-        self._sessions, self._valuation_seconds = sessions, valuation_seconds
+    def __init__(self, sessions: Sessions, inbox: Inbox, valuation_seconds: float) -> None:
+        self._sessions, self._inbox, self._valuation_seconds = sessions, inbox, valuation_seconds
         self._watchers = threading.BoundedSemaphore(_WATCHERS)
         self.stopping = threading.Event()
 
@@ -51,9 +55,21 @@ class Servicer(pb_grpc.NegotiationServiceServicer):
         )
         return pb.SendResponse(reply=wire.encode_reply(reply))
 
+    def Answer(self, request: pb.AnswerRequest, context: grpc.ServicerContext) -> pb.AnswerResponse:
+        with statuses(context):
+            decode = partial(wire.decode_message, request.message)
+            reply = self._inbox.answer(
+                request.item_id, request.buyer_id, decode, request.turn_id, self._seconds(context)
+            )
+            return pb.AnswerResponse(reply=wire.encode_reply(reply))
+
     @rpc
     def GetSession(self, request: pb.GetSessionRequest) -> pb.GetSessionResponse:
-        return pb.GetSessionResponse(session=wire.encode_session(self._sessions.get(request.session_id)))
+        if request.buyer_id and not request.session_id:
+            session = self._inbox.session(request.item_id, request.buyer_id)
+        else:
+            session = self._sessions.get(request.session_id)
+        return pb.GetSessionResponse(session=wire.encode_session(session))
 
     @rpc
     def ListSessions(self, request: pb.ListSessionsRequest) -> pb.ListSessionsResponse:
@@ -152,17 +168,20 @@ def serve(
     idle_seconds: float = IDLE_SECONDS,
     valuation_seconds: float = VALUATION_SECONDS,
     extra_backends: Mapping[str, Backend] | None = None,
+    stock: Callable[[], Stock] | None = None,
+    settings: ServerSettings = DEFAULTS,
+    access: Mapping[str, Any] | None = None,
 ) -> Iterator[Server]:
-    """A running agent. `valuation` is that service's address, and port 0 is any free one."""
+    """A running agent. `valuation` is that service's address, `access` its `token` and `tls`. Port 0 is any."""
     with ExitStack() as stack:
-        server = Server(port, threads=_THREADS)
+        server = Server(port, threads=_THREADS, settings=settings, guests=_GUESTS)
         store = Store(sessions)
         stack.callback(store.close)
-        client = stack.enter_context(ValuationClient(valuation)) if valuation else None
+        client = stack.enter_context(ValuationClient(valuation, **access or {})) if valuation else None
         logic = Sessions(
             store, Backends(extra_backends), client, default_backend=backend, idle_seconds=idle_seconds
         )
-        servicer = Servicer(logic, valuation_seconds)
+        servicer = Servicer(logic, Inbox(logic, stock), valuation_seconds)
         name = pb.DESCRIPTOR.services_by_name["NegotiationService"].full_name
         stack.enter_context(server.start(name, pb_grpc.add_NegotiationServiceServicer_to_server, servicer))
         stack.callback(servicer.stopping.set)

@@ -21,10 +21,21 @@ from agent.store import Store
 from agent.wording.compose import Phrases, unanswered
 from haggler import InvalidInput, NotAllowed, NotFound, NotPossible, ValuationClient
 from haggler import negotiation_wire as wire
+from haggler.deadlines import check_deadline
 from haggler.listing import to_text
-from haggler.negotiation import ID_CHARS, TURNS, Mandate, Message, Reply, Role, SessionInfo, Status, Turn
+from haggler.negotiation import (
+    GUEST_PREFIX,
+    ID_CHARS,
+    TURNS,
+    Mandate,
+    Message,
+    Reply,
+    Role,
+    SessionInfo,
+    Status,
+    Turn,
+)
 
-_GUEST = "guest-"
 _PAGE = 200
 _OPENING = "\0open"  # the turn id of the agent's opening; no caller's id holds a control character
 _EXPIRED = "The session expired after being idle."
@@ -50,13 +61,19 @@ class Sessions:
         self._locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._finding_lock = threading.Lock()
 
-    def start(self, mandate: Mandate, id: str, seconds: float) -> SessionInfo:
+    def start(
+        self, mandate: Mandate, id: str, seconds: float, buyer_id: str = "", stock_marks: tuple[str, ...] = ()
+    ) -> SessionInfo:
         """`seconds` is how long the valuation may take."""
-        id = _checked_id(id, "session id") or secrets.token_urlsafe(16).replace("-", "x")
-        if id.startswith(_GUEST):
-            raise InvalidInput(f"a session id cannot start with {_GUEST!r}")
-        request = _digest(wire.encode_mandate(mandate).SerializeToString(deterministic=True))
-        with self._lock(id):
+        id = checked_id(id, "session id") or secrets.token_urlsafe(16).replace("-", "x")
+        if id.startswith(GUEST_PREFIX):
+            raise InvalidInput(f"a session id cannot start with {GUEST_PREFIX!r}")
+        request = (
+            _buyers(buyer_id)
+            if buyer_id
+            else _digest(wire.encode_mandate(mandate).SerializeToString(deterministic=True))
+        )
+        with self.lock(id):
             with self._store.transaction():
                 if (earlier := self._store.request_of(id)) == request:
                     return self._load(id)
@@ -67,10 +84,12 @@ class Sessions:
             brief, notices = self._brief(mandate, seconds)
             session = SessionInfo(
                 id=id,
-                guest_token=_GUEST + secrets.token_urlsafe(24),
+                guest_token=GUEST_PREFIX + secrets.token_urlsafe(24),
                 backend=mandate.backend or self.default_backend,
                 price=State.of(brief).own,
                 updated=time.time(),
+                buyer_id=buyer_id,
+                stock_marks=stock_marks,
                 **vars(brief),
             )
             with self._store.transaction():
@@ -98,7 +117,7 @@ class Sessions:
             return state if session.paused else self._answer(session, state, heard, taken), heard
 
         id = self._identified(credential)
-        reply = self._advance(id, step, _checked_id(turn_id, "turn id"), f"other {decode('')}")
+        reply = self._advance(id, step, checked_id(turn_id, "turn id"), f"other {decode('')}")
         return reply if credential == id else replace(reply, reason="", unanswered=(), notices=())
 
     def intervene(self, credential: str, decode: Callable[[str], Message], turn_id: str) -> Reply:
@@ -111,11 +130,11 @@ class Sessions:
             return state, None
 
         return self._advance(
-            self._owned(credential), step, _checked_id(turn_id, "turn id"), f"owner {decode('')}"
+            self._owned(credential), step, checked_id(turn_id, "turn id"), f"owner {decode('')}"
         )
 
     def pause(self, credential: str) -> None:
-        self._amend(credential, lambda session: replace(session, paused=True))
+        self.change(credential, lambda session: replace(session, paused=True))
 
     def resume(self, credential: str) -> Reply:
         def step(session: SessionInfo, state: State, taken: bool) -> tuple[State, Heard | None]:
@@ -146,7 +165,7 @@ class Sessions:
                     )
             return replace(session, unanswered=unanswered(session.unanswered, _brief(session)))
 
-        return self._amend(credential, change)
+        return self.change(credential, change)
 
     def get(self, credential: str) -> SessionInfo:
         id = self._identified(credential)
@@ -161,6 +180,13 @@ class Sessions:
         return SessionInfo(
             session.item, session.role, session.status, session.price, session.terms, session.paused, said
         )
+
+    def with_buyer(self, item_id: str, buyer_id: str, turn_id: str) -> tuple[SessionInfo | None, bool]:
+        """The buyer's session on an item of the stock, and whether it has already had this turn."""
+        with self._store.transaction():
+            if (id := self._store.latest(item_id, _buyers(buyer_id), turn_id)) is None:
+                return None, False
+            return self._load(id), bool(self._store.recall(id, turn_id))
 
     def page(self, status: Status | None, item_id: str, token: int) -> tuple[list[SessionInfo], int]:
         self._expire_idle()
@@ -180,7 +206,7 @@ class Sessions:
 
     def delete(self, credential: str) -> None:
         id = self._owned(credential)
-        with self._lock(id), self._store.transaction():
+        with self.lock(id), self._store.transaction():
             self._store.delete(id)
 
     def release(self, item_id: str, role: Role) -> None:
@@ -219,8 +245,9 @@ class Sessions:
         self, id: str, step: _Step, turn_id: str = "", request: str = "", *, resume: bool = False
     ) -> Reply:
         store, digest = self._store, _digest(request.encode())
-        with self._lock(id):
+        with self.lock(id):
             while True:
+                check_deadline()  # the turns before this one may have taken long
                 with store.transaction():
                     if turn_id and (earlier := store.recall(id, turn_id)):
                         if earlier[0] != digest:
@@ -283,9 +310,9 @@ class Sessions:
         )
         self._store.update(replace(session, turns=(*session.turns, turn)), [turn])
 
-    def _amend(self, credential: str, change: Callable[[SessionInfo], SessionInfo]) -> SessionInfo:
+    def change(self, credential: str, change: Callable[[SessionInfo], SessionInfo]) -> SessionInfo:
         id = self._owned(credential)
-        with self._lock(id), self._store.transaction():
+        with self.lock(id), self._store.transaction():
             session = replace(change(self._load(id)), updated=time.time())
             self._store.update(session)
             return session
@@ -322,7 +349,7 @@ class Sessions:
             raise NotAllowed("a guest token can only send messages and read the conversation")
         return credential
 
-    def _lock(self, id: str) -> threading.Lock:
+    def lock(self, id: str) -> threading.Lock:
         with self._finding_lock:
             return self._locks.setdefault(id, threading.Lock())
 
@@ -341,11 +368,16 @@ def _brief(session: SessionInfo) -> Brief:
     )
 
 
+def _buyers(buyer_id: str) -> bytes:
+    """Stands for the request that started a buyer's session. No mandate's bytes begin with a zero."""
+    return _digest(f"\0{buyer_id}".encode())
+
+
 def _digest(request: bytes) -> bytes:
     return hashlib.blake2b(request, digest_size=16).digest()
 
 
-def _checked_id(id: str, name: str) -> str:
+def checked_id(id: str, name: str) -> str:
     if to_text(id, name, ID_CHARS) != id or not id.isprintable():
         raise InvalidInput(f"the {name} must be printable, with no space at either end")
     return id

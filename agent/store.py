@@ -131,6 +131,16 @@ class Store:
     def request_of(self, id: str) -> bytes | None:
         return self._one("SELECT request FROM sessions WHERE id = ?", id)
 
+    def latest(self, item_id: str, request: bytes, turn_id: str) -> str | None:
+        """Of the item's sessions that this request started: the one that has had this turn, else the newest."""
+        return self._one(
+            "SELECT id FROM sessions INDEXED BY by_item WHERE item_id = ? AND request = ? ORDER BY"
+            " EXISTS (SELECT 1 FROM replies WHERE session_id = id AND turn_id = ?) DESC, number DESC LIMIT 1",
+            item_id,
+            request,
+            turn_id,
+        )
+
     def revision_of(self, id: str) -> int | None:
         return self._one("SELECT revision FROM sessions WHERE id = ?", id)
 

@@ -17,6 +17,7 @@ MESSAGE_CHARS = 4_000
 NOTES_CHARS = 20_000
 ID_CHARS = 200
 TURNS = 1_000  # in one session, counting both sides
+GUEST_PREFIX = "guest-"  # starts every guest token, and no session id
 
 
 def opposite(role: Role) -> Role:
@@ -103,6 +104,8 @@ class SessionInfo:
     notices: tuple[str, ...] = ()
     unanswered: tuple[str, ...] = ()
     updated: float = 0.0
+    buyer_id: str = ""
+    stock_marks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from haggler import negotiation_calls as calls
 from haggler.connection import AsyncConnection
 from haggler.listing import Listing
 from haggler.money import Amount
-from haggler.negotiation import Act, BackendInfo, Reply, Role, SessionInfo, Stance, Status, Turn
-from haggler.negotiation_calls import Call, Conversation, Result
+from haggler.negotiation import GUEST_PREFIX, Act, BackendInfo, Reply, Role, SessionInfo, Stance, Status, Turn
+from haggler.negotiation_calls import Call, Conversation, Id, Result
 from haggler.negotiation_client import SessionHandle
 from haggler.v1.negotiation_pb2_grpc import NegotiationServiceStub
 
@@ -33,7 +33,17 @@ class AsyncNegotiationClient(AsyncConnection):
         return AsyncSession(self, await self._run(calls.start(mandate, id)))
 
     async def session(self, id: str) -> "AsyncSession":
-        return AsyncSession(self, await self._run(calls.info(id)), id)
+        return AsyncSession(
+            self, None if id.startswith(GUEST_PREFIX) else await self._run(calls.info(id)), id
+        )
+
+    async def answer(
+        self, item_id: Id, buyer_id: Id, text: str = "", *, offer: Amount | None = None, id: Id = ""
+    ) -> Reply:
+        return await self._run(calls.answer(item_id, buyer_id, text, offer, id))
+
+    async def session_with(self, item_id: Id, buyer_id: Id) -> "AsyncSession":
+        return AsyncSession(self, await self._run(calls.info_with(item_id, buyer_id)))
 
     async def sessions(self, status: Status | None = None, *, item_id: str = "") -> list[SessionInfo]:
         found, token = await self._run(calls.page(status, item_id, 0))
@@ -44,7 +54,7 @@ class AsyncNegotiationClient(AsyncConnection):
 
     async def watch(self, status: Status | None = None, *, item_id: str = "") -> AsyncIterator[SessionInfo]:
         call = calls.watch(status, item_id)
-        stream = self._stub.WatchSessions(call.request)
+        stream = self._stream(call.method, call.request)
         try:
             with self._errors():
                 async for response in stream:
@@ -79,7 +89,7 @@ class AsyncNegotiationClient(AsyncConnection):
 
 
 class AsyncSession(SessionHandle):
-    def __init__(self, client: AsyncNegotiationClient, info: SessionInfo, id: str = "") -> None:
+    def __init__(self, client: AsyncNegotiationClient, info: SessionInfo | None, id: str = "") -> None:
         super().__init__(info, id)
         self._run = client._run
 

@@ -30,6 +30,7 @@ from haggler.v1 import negotiation_pb2 as pb
 from haggler.valuation_wire import encode_money
 
 Result = TypeVar("Result")
+Id = str | int  # marketplaces number their items, people and messages
 Conversation = str | Iterable[tuple[str, str]]
 
 _LABELLED = re.compile(r"\s*(buyer|seller|me|them)\s*:(.*)", re.IGNORECASE)
@@ -88,6 +89,23 @@ def message(text: str, act: Act | None = None, price: Amount | None = None) -> p
 
 def send(session: str, message: pb.Message, id: str) -> Call[Reply]:
     return Call("Send", pb.SendRequest(session_id=session, message=message, turn_id=id), _reply)
+
+
+def answer(item_id: Id, buyer_id: Id, text: str, offer: Amount | None, id: Id) -> Call[Reply]:
+    request = pb.AnswerRequest(
+        **_address(item_id, buyer_id),
+        message=message(text, None if offer is None else "offer", offer),
+        turn_id=to_text(id, "turn id"),
+    )
+    return Call("Answer", request, _reply)
+
+
+def info_with(item_id: Id, buyer_id: Id) -> Call[SessionInfo]:
+    return Call("GetSession", pb.GetSessionRequest(**_address(item_id, buyer_id)), _session)
+
+
+def _address(item_id: Id, buyer_id: Id) -> dict[str, str]:
+    return {"item_id": to_text(item_id, "item id"), "buyer_id": to_text(buyer_id, "buyer id")}
 
 
 def intervene(session: str, message: pb.Message, id: str) -> Call[Reply]:

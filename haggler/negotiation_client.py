@@ -7,8 +7,8 @@ from haggler import negotiation_calls as calls
 from haggler.connection import Connection
 from haggler.listing import Listing
 from haggler.money import Amount
-from haggler.negotiation import Act, BackendInfo, Reply, Role, SessionInfo, Stance, Status, Turn
-from haggler.negotiation_calls import Call, Conversation, Result
+from haggler.negotiation import GUEST_PREFIX, Act, BackendInfo, Reply, Role, SessionInfo, Stance, Status, Turn
+from haggler.negotiation_calls import Call, Conversation, Id, Result
 from haggler.v1.negotiation_pb2_grpc import NegotiationServiceStub
 
 
@@ -35,7 +35,20 @@ class NegotiationClient(Connection):
 
     def session(self, id: str) -> "Session":
         """An existing session: by its id for the owner, or by its guest token for the other party."""
-        return Session(self, self._run(calls.info(id)), id)
+        return Session(self, None if id.startswith(GUEST_PREFIX) else self._run(calls.info(id)), id)
+
+    def answer(
+        self, item_id: Id, buyer_id: Id, text: str = "", *, offer: Amount | None = None, id: Id = ""
+    ) -> Reply:
+        """Answers a buyer's words, or formal `offer`, about an item of the agent's stock.
+
+        A message sent again with the same `id` gets the same reply.
+        """
+        return self._run(calls.answer(item_id, buyer_id, text, offer, id))
+
+    def session_with(self, item_id: Id, buyer_id: Id) -> "Session":
+        """The latest session that `answer` started for this item and buyer."""
+        return Session(self, self._run(calls.info_with(item_id, buyer_id)))
 
     def sessions(self, status: Status | None = None, *, item_id: str = "") -> list[SessionInfo]:
         """The sessions, the oldest first, without their transcripts."""
@@ -48,7 +61,7 @@ class NegotiationClient(Connection):
     def watch(self, status: Status | None = None, *, item_id: str = "") -> Iterator[SessionInfo]:
         """The matching sessions, and then each again as it changes, until the agent stops."""
         call = calls.watch(status, item_id)
-        stream = self._stub.WatchSessions(call.request)
+        stream = self._stream(call.method, call.request)
         try:
             with self._errors():
                 yield from map(call.decode, stream)
@@ -86,12 +99,13 @@ class NegotiationClient(Connection):
 class SessionHandle:
     """What a session looked like when the handle was made. `info()` has the present."""
 
-    def __init__(self, info: SessionInfo, id: str) -> None:
-        self.id = id or info.id
-        self.guest_token = info.guest_token
-        self.limit: Decimal | None = info.limit
-        self.valuation = info.valuation
-        self.notices = info.notices
+    def __init__(self, info: SessionInfo | None, id: str) -> None:
+        """A guest's handle is made without `info`: a guest who lacks the server's token can only talk."""
+        self.id = id or (info.id if info else "")
+        self.guest_token = info.guest_token if info else ""
+        self.limit: Decimal | None = info.limit if info else None
+        self.valuation = info.valuation if info else None
+        self.notices = info.notices if info else ()
 
 
 class Session(SessionHandle):
@@ -100,7 +114,7 @@ class Session(SessionHandle):
     A turn sent again with the same `id` gets the same reply and concedes nothing more.
     """
 
-    def __init__(self, client: NegotiationClient, info: SessionInfo, id: str = "") -> None:
+    def __init__(self, client: NegotiationClient, info: SessionInfo | None, id: str = "") -> None:
         super().__init__(info, id)
         self._run = client._run
 

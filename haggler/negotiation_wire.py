@@ -193,4 +193,6 @@ def decode_session(session: pb.Session) -> SessionInfo:
         notices=tuple(session.notices),
         unanswered=tuple(session.unanswered),
         updated=session.updated,
+        buyer_id=session.buyer_id,
+        stock_marks=tuple(session.stock_marks),
     )

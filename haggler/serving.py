@@ -1,12 +1,12 @@
-"""What both servers need, written once: the port, health, reflection, errors as statuses, and shutdown."""
+"""What both servers need, written once: the port, TLS, health, reflection, errors as statuses, and shutdown."""
 
 import functools
 import logging
-import signal
-import threading
+import socket
+import ssl
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, Self, TypeVar
 
 import grpc
@@ -14,11 +14,13 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from haggler import limits
-from haggler.errors import HagglerError, NotPossible
+from haggler.access import read_pem
+from haggler.admission import Door, Guests
+from haggler.errors import HagglerError, InvalidInput, NotPossible
+from haggler.server_settings import DEFAULTS, ServerSettings
 
-HOST = "127.0.0.1"  # not "localhost": gRPC would count a bind to either of its two addresses as success
-_QUEUED_CALLS = 1024  # past this, callers get RESOURCE_EXHAUSTED at once
-_DRAIN_SECONDS = 10.0
+_SIDE_THREADS = 8  # for health checks and reflection
+_SIDE_CALLS = 1024
 
 _log = logging.getLogger(__name__)
 _Reply = TypeVar("_Reply")
@@ -48,22 +50,26 @@ def rpc(method: Callable[[Any, Any], _Reply]) -> Callable[[Any, Any, grpc.Servic
 
 
 class Server:
-    """One gRPC service on a loopback port. The port is taken at once, before anything slow is loaded."""
+    """One gRPC service. The port is taken at once, before anything slow is loaded."""
 
-    def __init__(self, port: int, *, threads: int) -> None:
+    def __init__(
+        self, port: int, *, threads: int, settings: ServerSettings = DEFAULTS, guests: Guests | None = None
+    ) -> None:
+        self._settings = settings
+        self._door = Door(settings.token, threads, settings.queue, guests or {})
         self._server = grpc.server(
-            ThreadPoolExecutor(threads),
+            ThreadPoolExecutor(_SIDE_THREADS),
+            interceptors=[self._door],
             options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", limits.MESSAGE_BYTES)],
-            maximum_concurrent_rpcs=_QUEUED_CALLS,
+            maximum_concurrent_rpcs=threads
+            + 2 * settings.queue
+            + _SIDE_CALLS,  # behind the door's own bounds
         )
         self._health = health.HealthServicer()
-        try:
-            self.port = self._server.add_insecure_port(f"{HOST}:{port}")
-        except RuntimeError:
-            raise NotPossible(
-                f"cannot listen on port {port}: it is in use. Pick another with --port"
-            ) from None
-        self.address = f"{HOST}:{self.port}"
+        self._closing = ExitStack()
+        self.port = self._listen(port)
+        self.address = f"{_bindable(settings.host)}:{self.port}"
+        self.metrics_address = ""
 
     def start(self, name: str, register: Callable[[Any, grpc.Server], None], servicer: object) -> Self:
         """`name` is the service's full protobuf name, and `register` its generated `add_..._to_server`."""
@@ -73,24 +79,62 @@ class Server:
             (name, health.SERVICE_NAME, reflection.SERVICE_NAME), self._server
         )
         self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
+        if (port := self._settings.metrics_port) is not None:
+            host = _bindable(self._settings.metrics_host)
+            port = self._closing.enter_context(self._door.monitor.published(host, port))
+            self.metrics_address = f"{host}:{port}"
         self._server.start()
         return self
 
-    def wait_for_signal(self) -> None:
-        """Returns on SIGINT or SIGTERM."""
-        asked = threading.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: asked.set())
-        while not asked.wait(0.5):  # a signal that another thread received does not end a plain wait
-            pass
-
     def stop(self) -> None:
-        """Refuses new calls, and lets those under way finish."""
+        """Refuses new calls, and lets those under way or queued finish."""
         self._health.enter_graceful_shutdown()
-        self._server.stop(_DRAIN_SECONDS).wait()
+        self._server.stop(self._settings.drain_seconds).wait()
+        self._door.close()
+        self._closing.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+    def _listen(self, port: int) -> int:
+        host, credentials = _bindable(self._settings.host), _credentials(self._settings)
+        try:
+            if credentials:
+                return self._server.add_secure_port(f"{host}:{port}", credentials)
+            return self._server.add_insecure_port(f"{host}:{port}")
+        except RuntimeError:
+            raise NotPossible(_why_not(host, port)) from None
+
+
+def _bindable(host: str) -> str:
+    if host.lower() == "localhost":  # gRPC would count a bind to either of its two addresses as success
+        return DEFAULTS.host
+    return f"[{host.strip('[]')}]" if ":" in host else host
+
+
+def _why_not(host: str, port: int) -> str:
+    """gRPC does not say why a bind failed."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host.strip("[]"), 0), family=family).close()
+    except (OSError, TypeError, ValueError):
+        return f"cannot listen on {host}: it is not an address of this machine. Pick another with --host"
+    reserved = " or reserved" if port < 1024 else ""
+    return f"cannot listen on port {port}: it is in use{reserved}. Pick another with --port"
+
+
+def _credentials(settings: ServerSettings) -> grpc.ServerCredentials | None:
+    certificate, key = settings.tls_cert, settings.tls_key
+    if not (certificate and key):
+        return None
+    pair = read_pem(key, "PRIVATE KEY"), read_pem(certificate, "CERTIFICATE")
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+    except ssl.SSLError:
+        raise InvalidInput(
+            f"{key} is not the key of the certificate {certificate}, or it is locked with a password"
+        ) from None
+    return grpc.ssl_server_credentials([pair])

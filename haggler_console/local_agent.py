@@ -1,9 +1,10 @@
 """An agent that lives as long as one command, and how its conversations are printed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from rich.text import Text
 
@@ -13,11 +14,16 @@ from haggler_console.terminal import out, printable
 
 
 @contextmanager
-def local_agent(valuation: str | None) -> Iterator[NegotiationClient]:
-    """A client of an agent on a free port, whose sessions are thrown away afterwards."""
+def local_agent(
+    valuation: str | None, access: Mapping[str, Any] | None = None
+) -> Iterator[NegotiationClient]:
+    """A client of an agent on a free port, whose sessions are thrown away afterwards.
+
+    `access` is the valuation service's `token` and `tls`.
+    """
     with (
         TemporaryDirectory(prefix="haggler-") as folder,
-        serve(Path(folder) / "sessions.db", valuation) as server,
+        serve(Path(folder) / "sessions.db", valuation, access=access) as server,
         NegotiationClient(server.address) as client,
     ):
         yield client

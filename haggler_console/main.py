@@ -15,6 +15,8 @@ _COMMANDS = (
     "market",
     "agent",
     "chat",
+    "up",
+    "health",
     "arena",
     "evaluate",
     "train",

@@ -5,8 +5,10 @@ from contextlib import closing, contextmanager
 
 from haggler import limits
 from haggler import valuation_wire as wire
+from haggler.deadlines import check_deadline
 from haggler.errors import HagglerError, InvalidInput
 from haggler.listing import Listing
+from haggler.server_settings import DEFAULTS, ServerSettings
 from haggler.serving import Server, rpc
 from haggler.v1 import valuation_pb2 as pb
 from haggler.v1.valuation_pb2_grpc import add_ValuationServiceServicer_to_server
@@ -18,6 +20,7 @@ from valuation_service.live import LiveMarket
 from valuation_service.retrieval import COMPARABLES
 
 _GPU_THREADS = 64  # a batch is made of the requests that are waiting at once
+_BATCH_STEP = {"cpu": 8, "cuda": 64}  # items between two looks at the deadline
 
 
 class ValuationServicer:
@@ -37,7 +40,11 @@ class ValuationServicer:
                 f"the batch has {len(request.items):,} items; the limit is {limits.BATCH_ITEMS:,}"
             )
         items, where = list(map(_listing_or_error, request.items)), wire.decode_filter(request.filter)
-        results = self._market.estimator.value_many(items, where, request.with_readout)
+        estimator, results = self._market.estimator, []
+        step = _BATCH_STEP[estimator.encoders.device]
+        for start in range(0, len(items), step):
+            check_deadline()
+            results += estimator.value_many(items[start : start + step], where, request.with_readout)
         return pb.ValueBatchResponse(results=map(wire.encode_result, results))
 
     @rpc
@@ -59,10 +66,14 @@ class ValuationServicer:
 
 @contextmanager
 def serve_market(
-    market: MarketFolder, port: int, device: Device, qdrant: QdrantServer | None = None
+    market: MarketFolder,
+    port: int,
+    device: Device,
+    qdrant: QdrantServer | None = None,
+    settings: ServerSettings = DEFAULTS,
 ) -> Iterator[tuple[Server, MarketInfo]]:
     """Serves until the block ends. Port 0 means any free one."""
-    server = Server(port, threads=_GPU_THREADS if device == "cuda" else 2 * CORES)
+    server = Server(port, threads=_GPU_THREADS if device == "cuda" else 2 * CORES, settings=settings)
     name = pb.DESCRIPTOR.services_by_name["ValuationService"].full_name
     with (
         closing(LiveMarket(market, device, qdrant)) as live,

@@ -378,6 +378,8 @@ class Session(_message.Message):
     UNANSWERED_FIELD_NUMBER: _builtins.int
     TURNS_FIELD_NUMBER: _builtins.int
     UPDATED_FIELD_NUMBER: _builtins.int
+    BUYER_ID_FIELD_NUMBER: _builtins.int
+    STOCK_MARKS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     guest_token: _builtins.str
     role: Global___Role.ValueType
@@ -389,6 +391,8 @@ class Session(_message.Message):
     seed: _builtins.int
     updated: _builtins.float
     """Seconds since 1970."""
+    buyer_id: _builtins.str
+    """Set if `Answer` started the session."""
     @_builtins.property
     def item(self) -> _valuation_pb2.Listing:
         """Without its photos."""
@@ -417,6 +421,10 @@ class Session(_message.Message):
 
     @_builtins.property
     def turns(self) -> _containers.RepeatedCompositeFieldContainer[Global___Turn]: ...
+    @_builtins.property
+    def stock_marks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Opaque: by these the agent tells whether the stock's prices or notes have changed."""
+
     def __init__(
         self,
         *,
@@ -439,10 +447,12 @@ class Session(_message.Message):
         unanswered: _abc.Iterable[_builtins.str] | None = ...,
         turns: _abc.Iterable[Global___Turn] | None = ...,
         updated: _builtins.float = ...,
+        buyer_id: _builtins.str = ...,
+        stock_marks: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["item", b"item", "limit", b"limit", "price", b"price", "target", b"target", "valuation", b"valuation"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["backend", b"backend", "guest_token", b"guest_token", "id", b"id", "item", b"item", "limit", b"limit", "notes", b"notes", "notices", b"notices", "paused", b"paused", "price", b"price", "role", b"role", "seed", b"seed", "stance", b"stance", "status", b"status", "target", b"target", "terms", b"terms", "turns", b"turns", "unanswered", b"unanswered", "updated", b"updated", "valuation", b"valuation"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backend", b"backend", "buyer_id", b"buyer_id", "guest_token", b"guest_token", "id", b"id", "item", b"item", "limit", b"limit", "notes", b"notes", "notices", b"notices", "paused", b"paused", "price", b"price", "role", b"role", "seed", b"seed", "stance", b"stance", "status", b"status", "stock_marks", b"stock_marks", "target", b"target", "terms", b"terms", "turns", b"turns", "unanswered", b"unanswered", "updated", b"updated", "valuation", b"valuation"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -592,22 +602,85 @@ class SendResponse(_message.Message):
 Global___SendResponse: _TypeAlias = SendResponse  # noqa: Y015
 
 @_typing.final
+class AnswerRequest(_message.Message):
+    """A buyer's turn, addressed as a marketplace addresses it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ITEM_ID_FIELD_NUMBER: _builtins.int
+    BUYER_ID_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    TURN_ID_FIELD_NUMBER: _builtins.int
+    item_id: _builtins.str
+    """The item's id in the stock."""
+    buyer_id: _builtins.str
+    """Any name that is always the same for this buyer."""
+    turn_id: _builtins.str
+    """As in `SendRequest`."""
+    @_builtins.property
+    def message(self) -> Global___Message: ...
+    def __init__(
+        self,
+        *,
+        item_id: _builtins.str = ...,
+        buyer_id: _builtins.str = ...,
+        message: Global___Message | None = ...,
+        turn_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["message", b"message"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buyer_id", b"buyer_id", "item_id", b"item_id", "message", b"message", "turn_id", b"turn_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AnswerRequest: _TypeAlias = AnswerRequest  # noqa: Y015
+
+@_typing.final
+class AnswerResponse(_message.Message):
+    """The agent's turn, as the owner sees it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REPLY_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def reply(self) -> Global___Reply: ...
+    def __init__(
+        self,
+        *,
+        reply: Global___Reply | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["reply", b"reply"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["reply", b"reply"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AnswerResponse: _TypeAlias = AnswerResponse  # noqa: Y015
+
+@_typing.final
 class GetSessionRequest(_message.Message):
     """Asks for one session."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     SESSION_ID_FIELD_NUMBER: _builtins.int
+    ITEM_ID_FIELD_NUMBER: _builtins.int
+    BUYER_ID_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """The session's id, or its guest token."""
+    item_id: _builtins.str
+    """In place of `session_id`: this item's latest session with `buyer_id`."""
+    buyer_id: _builtins.str
     def __init__(
         self,
         *,
         session_id: _builtins.str = ...,
+        item_id: _builtins.str = ...,
+        buyer_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["session_id", b"session_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buyer_id", b"buyer_id", "item_id", b"item_id", "session_id", b"session_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

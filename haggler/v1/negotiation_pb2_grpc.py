@@ -29,7 +29,8 @@ class NegotiationServiceStub:
     """Haggles as buyer or seller, within its owner's limit.
 
     A session has two credentials. Its id is the owner's. Its guest token is the other party's: it works only
-    in `Send` and `GetSession`, whose replies then hold nothing that is meant for the owner.
+    in `Send` and `GetSession`, whose replies then hold nothing that is meant for the owner. On a server
+    that has a token, every call needs the header `authorization: Bearer TOKEN`, except `Send` with a guest token.
     """
 
     def __init__(self, channel):
@@ -52,6 +53,11 @@ class NegotiationServiceStub:
                 '/haggler.v1.NegotiationService/Send',
                 request_serializer=haggler_dot_v1_dot_negotiation__pb2.SendRequest.SerializeToString,
                 response_deserializer=haggler_dot_v1_dot_negotiation__pb2.SendResponse.FromString,
+                _registered_method=True)
+        self.Answer = channel.unary_unary(
+                '/haggler.v1.NegotiationService/Answer',
+                request_serializer=haggler_dot_v1_dot_negotiation__pb2.AnswerRequest.SerializeToString,
+                response_deserializer=haggler_dot_v1_dot_negotiation__pb2.AnswerResponse.FromString,
                 _registered_method=True)
         self.GetSession = channel.unary_unary(
                 '/haggler.v1.NegotiationService/GetSession',
@@ -114,7 +120,8 @@ class NegotiationServiceServicer:
     """Haggles as buyer or seller, within its owner's limit.
 
     A session has two credentials. Its id is the owner's. Its guest token is the other party's: it works only
-    in `Send` and `GetSession`, whose replies then hold nothing that is meant for the owner.
+    in `Send` and `GetSession`, whose replies then hold nothing that is meant for the owner. On a server
+    that has a token, every call needs the header `authorization: Bearer TOKEN`, except `Send` with a guest token.
     """
 
     def StartSession(self, request, context):
@@ -133,6 +140,13 @@ class NegotiationServiceServicer:
 
     def Send(self, request, context):
         """Sends the other party's message or formal act, and returns the agent's reply.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Answer(self, request, context):
+        """Answers a buyer's message about an item of the stock. The first message starts their session.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -233,6 +247,11 @@ def add_NegotiationServiceServicer_to_server(servicer, server):
                     request_deserializer=haggler_dot_v1_dot_negotiation__pb2.SendRequest.FromString,
                     response_serializer=haggler_dot_v1_dot_negotiation__pb2.SendResponse.SerializeToString,
             ),
+            'Answer': grpc.unary_unary_rpc_method_handler(
+                    servicer.Answer,
+                    request_deserializer=haggler_dot_v1_dot_negotiation__pb2.AnswerRequest.FromString,
+                    response_serializer=haggler_dot_v1_dot_negotiation__pb2.AnswerResponse.SerializeToString,
+            ),
             'GetSession': grpc.unary_unary_rpc_method_handler(
                     servicer.GetSession,
                     request_deserializer=haggler_dot_v1_dot_negotiation__pb2.GetSessionRequest.FromString,
@@ -300,7 +319,8 @@ class NegotiationService:
     """Haggles as buyer or seller, within its owner's limit.
 
     A session has two credentials. Its id is the owner's. Its guest token is the other party's: it works only
-    in `Send` and `GetSession`, whose replies then hold nothing that is meant for the owner.
+    in `Send` and `GetSession`, whose replies then hold nothing that is meant for the owner. On a server
+    that has a token, every call needs the header `authorization: Bearer TOKEN`, except `Send` with a guest token.
     """
 
     @staticmethod
@@ -374,6 +394,33 @@ class NegotiationService:
             '/haggler.v1.NegotiationService/Send',
             haggler_dot_v1_dot_negotiation__pb2.SendRequest.SerializeToString,
             haggler_dot_v1_dot_negotiation__pb2.SendResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Answer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haggler.v1.NegotiationService/Answer',
+            haggler_dot_v1_dot_negotiation__pb2.AnswerRequest.SerializeToString,
+            haggler_dot_v1_dot_negotiation__pb2.AnswerResponse.FromString,
             options,
             channel_credentials,
             insecure,

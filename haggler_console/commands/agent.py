@@ -1,15 +1,29 @@
 """`haggler agent`: runs the agent's gRPC server."""
 
+from contextlib import closing, nullcontext
+from dataclasses import fields
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from haggler_console.terminal import err
+from haggler import HagglerError, InvalidInput, NotAllowed, ValuationClient
+from haggler.server_settings import ServerSettings
+from haggler_console.file_options import file_options
+from haggler_console.service_log import LogOptions, serve_until_signal, start_log
+from haggler_console.service_options import PORT, server_options, valuation_client_options
+from indexer.files import ReadOptions
+
+if TYPE_CHECKING:
+    from haggler_console.live_stock import LiveStock
+
+_NOT_FOR_STOCK = ("sold", "as_of")
 
 
 @click.command()
 @click.option("--valuation", metavar="HOST:PORT", default="localhost:50051", help="The valuation service.")
-@click.option("--port", type=click.IntRange(0, 65535), default=50052, help="0 takes any free port.")
+@click.option("--port", type=PORT, default=50052, help="0 takes any free port.")
 @click.option(
     "--sessions",
     type=click.Path(path_type=Path),
@@ -29,21 +43,96 @@ from haggler_console.terminal import err
     default=2.0,
     help="Seconds to wait for a valuation before going on without one.",
 )
+@click.option(
+    "--stock",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Items to sell, with their limits and notes.",
+)
+@click.option("--limit-column", default="", metavar="HEADER", help="The stock's column of limits.")
+@click.option("--target-column", default="", metavar="HEADER", help="Its column of prices to take at once.")
+@click.option(
+    "--notes-column", default="", metavar="HEADER", help="Its column of what may be told and promised."
+)
+@click.option(
+    "--tell-column",
+    multiple=True,
+    metavar="HEADER",
+    help="Another column that buyers may be told. Repeatable.",
+)
+@click.option("--derive-limits", is_flag=True, help="The stock has no limits: take them from valuations.")
+@file_options
+@server_options
+@valuation_client_options
 def agent(
-    valuation: str, port: int, sessions: Path, backend: str, idle_hours: float, valuation_timeout: float
+    valuation: str,
+    sessions: Path,
+    stock: Path | None,
+    reading: ReadOptions,
+    settings: ServerSettings,
+    log: LogOptions,
+    access: dict[str, Any],
+    **given: Any,
 ) -> None:
     """Serve the agent, which haggles as buyer or seller."""
     from agent.server import serve
 
-    with serve(
-        sessions,
-        valuation,
-        port,
-        backend=backend,
-        idle_seconds=idle_hours * 3600,
-        valuation_seconds=valuation_timeout,
-    ) as server:
-        err.print(
-            f"The agent is listening on {server.address}, with its sessions in {sessions}.", soft_wrap=True
-        )
-        server.wait_for_signal()
+    start_log("agent", log)
+    if valuation:
+        _try_access(valuation, access)
+    live = _live_stock(stock, reading, given) if stock else None
+    with (
+        closing(live) if live else nullcontext(),
+        serve(
+            sessions,
+            valuation,
+            given["port"],
+            backend=given["backend"],
+            idle_seconds=given["idle_hours"] * 3600,
+            valuation_seconds=given["valuation_timeout"],
+            stock=live,
+            settings=settings,
+            access=access,
+        ) as server,
+    ):
+        greeting = f"The agent is listening on {server.address}, with its sessions in {sessions}."
+        serve_until_signal(server, greeting, live.report if live else None)
+
+
+def _try_access(valuation: str, access: dict[str, Any]) -> None:
+    """A service that is down may come back, but with the wrong token no session would ever get a valuation."""
+    try:
+        with ValuationClient(valuation, timeout=1, **access) as client:
+            client.market()
+    except NotAllowed as error:
+        raise NotAllowed(
+            f"{error}: pass its token with --valuation-token-file or --valuation-token"
+        ) from None
+    except InvalidInput as error:
+        raise InvalidInput(
+            str(error).replace("--tls", "--valuation-tls").replace("--no-", "--no-valuation-")
+        ) from None
+    except HagglerError:
+        return
+
+
+def _live_stock(path: Path, reading: ReadOptions, given: dict[str, Any]) -> "LiveStock":
+    from haggler_console.live_stock import LiveStock
+    from haggler_console.stock_reader import StockOptions, read_stock
+
+    headers = {name: given[f"{name}_column"] for name in ("limit", "target", "notes", "tell")}
+    options = StockOptions(**headers, derive_limits=given["derive_limits"])
+    return LiveStock(path, partial(read_stock, path, reading, options))
+
+
+def _aim_at_stock(command: click.Command) -> None:
+    """HAGGLER_COLUMN and its kin describe the listings, which the same environment may index."""
+    command.params = [option for option in command.params if option.name not in _NOT_FOR_STOCK]
+    for option in command.params:
+        if option.name in {field.name for field in fields(ReadOptions)}:
+            general = str(option.envvar)
+            own = general.replace("HAGGLER_", "HAGGLER_STOCK_")
+            option.envvar = [own, general] if option.name == "currency" else own
+
+
+_aim_at_stock(agent)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from haggler_console.service_options import client_options
+
 if TYPE_CHECKING:
     from haggler import Reply, Session
 
@@ -45,6 +47,7 @@ _COMMANDS = "/offer PRICE, /accept, /reject, /quit, /notes TEXT"
     type=click.File("rb"),
     help='Suggest the next reply to this file\'s "buyer:" and "seller:" lines. - reads standard input.',
 )
+@client_options
 def chat(
     title: str | None,
     asking: str | None,
@@ -56,6 +59,7 @@ def chat(
     valuation: str,
     reasons: bool,
     suggest: BinaryIO | None,
+    access: dict[str, Any],
     **mandate: Any,
 ) -> None:
     """Haggle with the agent over the item TITLE."""
@@ -68,7 +72,7 @@ def chat(
         title = click.prompt("What is the item?", prompt_suffix=" ")
         asking = asking or click.prompt("What is the asking price?", prompt_suffix=" ")
     item = Listing(title, description, category, asking, currency=currency, photos=photos)
-    with NegotiationClient(address) if address else local_agent(valuation) as client:
+    with NegotiationClient(address, **access) if address else local_agent(valuation, access) as client:
         if suggest:
             reply = client.suggest(item, _text(suggest), **mandate)
             for notice in reply.notices:
