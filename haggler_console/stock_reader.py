@@ -127,7 +127,7 @@ def _mandate(row: Row, with_target: Row, own: dict[str, str], told: frozenset[st
     if said.get("role") == "buyer":
         raise InvalidInput("its role is buyer, and a stock is for selling")
     limit = _amount(row, values.get(own["limit"]), "limit")
-    target = _amount(with_target, values.get(own["target"]), "target")
+    target = _amount(with_target, values.get(own["target"]), "target") if own["target"] else None
     item = replace(
         row.listing,
         attributes={name: text for name, text in row.listing.attributes.items() if name in told},
