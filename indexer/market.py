@@ -94,7 +94,9 @@ class MarketFolder:
                     continue
                 if isinstance(error, HagglerError):
                     raise
-                raise NotPossible(f"cannot open the market in {self.path}: {error}") from error
+                raise NotPossible(
+                    f"cannot open the market in {self.path} ({error}). `haggler market rebuild` may mend it"
+                ) from error
 
     def records(self) -> list[Record]:
         return self.read(lambda _, folder: list(read_records(folder / "listings.jsonl")))

@@ -1,10 +1,16 @@
 """What every test may use. Tests on the public data sets skip when those are absent."""
 
+import io
 import os
+import socket
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import Image, ImageColor
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -31,3 +37,36 @@ def sample_market(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sample") / "market"
     index_market(MarketFolder(folder), Change(read_rows([SAMPLE], ReadOptions())), Report())
     return folder
+
+
+@pytest.fixture(scope="session")
+def haggler_command():
+    """Runs `haggler` as a user would, and returns the finished process."""
+
+    def run(*arguments, **options):
+        line = [sys.executable, "-m", "haggler_console", *map(str, arguments)]
+        return subprocess.run(line, capture_output=True, text=True, timeout=600, **options)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def photo_of():
+    """Makes a photo of one colour, with noise so that no two are alike."""
+
+    def make(colour, seed=0, format="JPEG", size=(96, 64)):
+        noise = np.random.default_rng(seed).integers(-40, 40, (8, 8, 3))
+        image = Image.fromarray((np.array(ImageColor.getrgb(colour)) + noise).clip(0, 255).astype(np.uint8))
+        data = io.BytesIO()
+        image.resize(size).save(data, format)
+        return data.getvalue()
+
+    return make
+
+
+@pytest.fixture
+def unused_port():
+    """A loopback port that this test holds, and on which nothing listens."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]

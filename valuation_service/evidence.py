@@ -9,8 +9,8 @@ from indexer.catalogue import Catalogue
 from valuation_service.regression import WHOLE, Part, Regression
 from valuation_service.retrieval import LIKENESS, Found, Query
 
-PAIR_INPUTS = len(LIKENESS) + 13
-ITEM_INPUTS = 17
+PAIR_INPUTS = len(LIKENESS) + 14
+ITEM_INPUTS = 19
 _USED_SHARE = 0.5  # of the price when new: only a starting point, which the network corrects
 
 
@@ -48,7 +48,12 @@ def gather_evidence(
         query.condition,
     )
     assumed = np.where(known, 0, nearness @ their_parts)
-    anchor = float(regression.predict(features, query.day, sold, fit) @ known + assumed.sum())
+    category = query.category or int(catalogue.category[rows[0]])
+    parts, by_category = regression.predict(features, category, query.day, sold, fit)
+    anchor = float(parts @ known + assumed.sum())
+    # Both models lack the same unknown parts, so their disagreement is taken before any is assumed.
+    own_category = 0 if query.category else assumed[Part.CATEGORY]
+    second_opinion = 0.0 if by_category is None else by_category - float(parts @ known + own_category)
 
     prices = catalogue.log_price[rows] - np.float32(anchor)
     adjustments = anchor - their_parts.sum(axis=1)
@@ -69,6 +74,7 @@ def gather_evidence(
             adjustments,
             np.abs(adjustments),
             from_centre,
+            np.abs(prices - second_opinion),
             np.abs(prices - by_new_price) * has_new_price,
             regression.folds[rows] == fit,  # its residual is out of sample, and so larger
             catalogue.sold[rows] != sold,
@@ -89,6 +95,8 @@ def gather_evidence(
             support,
             np.abs(assumed[1:] - their_parts[:, 1:]).T.dot(nearness)
             @ ~known[1:],  # how much the unknown could matter
+            by_category is not None,
+            second_opinion,
             has_new_price,
             by_new_price,
             sold,

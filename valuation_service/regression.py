@@ -10,7 +10,7 @@ from enum import IntEnum
 import numpy as np
 
 from indexer.arrays import Arrays
-from indexer.features import PHOTO, WORDS, Features
+from indexer.features import PHOTO, Features
 from indexer.terms import Block
 
 FOLDS = 8
@@ -61,28 +61,42 @@ def circumstances(age_days: np.ndarray, sold: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Regression(Arrays):
-    """The first axis of the weights and of `parts` is the fit: one for each fold left out, then WHOLE."""
+    """An axis marked "fit" has an entry for each fold left out, then WHOLE.
 
-    term_weights: np.ndarray
-    dense_weights: np.ndarray
-    circumstance_weights: np.ndarray
-    intercept: np.ndarray
+    Model 0 is the whole market's. Each large category has one of its own as a second opinion, since a word can
+    mean one thing for a car and another for a sofa.
+    """
+
+    categories: np.ndarray  # the codes of models 1, 2, ...
+    columns: np.ndarray  # the vocabulary columns that each category's model uses, sorted, end to end
+    starts: np.ndarray  # [model + 1]: where each model's weights begin; model 0 has every column
+    term_weights: np.ndarray  # [fit, place]
+    dense_weights: np.ndarray  # [model, fit, dense features and then circumstances]
+    intercepts: np.ndarray  # [model]
     last_day: np.ndarray
     folds: np.ndarray  # each listing's
-    parts: np.ndarray  # [fit, listing, Part]
+    parts: np.ndarray  # [fit, listing, Part], by model 0
 
-    def predict(self, features: Features, day: int, sold: bool, fit: int) -> np.ndarray:
-        """The item's predicted log price, as its parts."""
-        terms = (
-            self.term_weights[fit].take(features.columns)
-            * features.weights
-            * BLOCK_SCALES.take(features.blocks)
+    def predict(
+        self, features: Features, category: int, day: int, sold: bool, fit: int
+    ) -> tuple[np.ndarray, float | None]:
+        """The item's predicted log price, as its parts; and the prediction of its category's model, if any."""
+        terms = features.weights * BLOCK_SCALES.take(features.blocks)
+        dense = np.concatenate(
+            [features.dense, circumstances(np.array([self.last_day - day]), np.array([sold]))[0]]
         )
-        parts = np.bincount(PART_OF_BLOCK.take(features.blocks), terms, len(Part))
-        dense = self.dense_weights[fit] * features.dense
-        situation = circumstances(np.array([self.last_day - day]), np.array([sold]))[0]
-        parts[Part.CORE] += (
-            dense[: WORDS.stop].sum() + situation @ self.circumstance_weights[fit] + self.intercept
+        weights, by_dense = self.term_weights[fit], self.dense_weights[0, fit] * dense
+        parts = np.bincount(
+            PART_OF_BLOCK.take(features.blocks), weights.take(features.columns) * terms, len(Part)
         )
-        parts[Part.PHOTO] = dense[PHOTO].sum()
-        return parts
+        parts[Part.PHOTO] = by_dense[: len(features.dense)][PHOTO].sum()
+        parts[Part.CORE] += by_dense.sum() - parts[Part.PHOTO] + self.intercepts[0]
+
+        if category not in (categories := self.categories.tolist()):
+            return parts, None
+        model = 1 + categories.index(category)
+        start, stop = self.starts[model : model + 2]
+        columns = self.columns[start - self.starts[1] : stop - self.starts[1]]
+        places = columns.searchsorted(features.columns) % len(columns)
+        by_terms = (weights.take(start + places) * (columns.take(places) == features.columns)) @ terms
+        return parts, float(by_terms + self.dense_weights[model, fit] @ dense + self.intercepts[model])

@@ -81,6 +81,14 @@ def expire(days: int, market: Path, qdrant: "QdrantServer") -> None:
     _edit(market, qdrant, partial(editing.expire, datetime.date.today() - datetime.timedelta(days)))
 
 
+@market.command()
+@market_option
+@qdrant_options
+def rebuild(market: Path, qdrant: "QdrantServer") -> None:
+    """Make the search index and the model again, from the listings and embeddings in the market."""
+    _edit(market, qdrant, lambda records, report: None)
+
+
 def _edit(market: Path, qdrant: "QdrantServer", edit: "Edit") -> None:
     from haggler_console.indexing import run_indexer
     from indexer.encoders.runners import choose_device

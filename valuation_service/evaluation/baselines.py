@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import compress
 from statistics import median
 
 import numpy as np
+from scipy.sparse import hstack
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
@@ -12,6 +14,7 @@ from haggler.listing import Listing
 from indexer.masking import mask_money
 from indexer.terms import label
 from valuation_service.evaluation.trial import Case, Trial
+from valuation_service.fitting.placeholders import suspicious
 from valuation_service.retrieval import COMPARABLES
 
 
@@ -51,21 +54,21 @@ def mean_of_nearest(trial: Trial, rows: np.ndarray) -> np.ndarray:
 
 
 def tfidf_ridge(trial: Trial) -> np.ndarray:
-    def text(item: Listing) -> str:
-        fields = (
-            item.title,
-            item.title,
-            item.description,
-            item.category,
-            item.condition,
-            *item.attributes.values(),
-        )
-        return " ".join(map(mask_money, fields))
-
-    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+")
-    market = words.fit_transform(text(record.listing) for record in trial.market.records)
-    ridge = Ridge(alpha=0.3).fit(market, trial.market.catalogue.log_price)
-    return np.exp(ridge.predict(words.transform(text(case.item) for case in trial.cases)))
+    """Words of the title, the description and the fields, each a block. It is spared the token prices."""
+    records = list(compress(trial.market.records, ~suspicious(trial.market.records)))
+    items = [record.listing for record in records] + [case.item for case in trial.cases]
+    texts = (
+        [mask_money(item.title) for item in items],
+        [mask_money(f"{item.title}\n{item.description}") for item in items],
+        [" ".join([item.category, item.condition, *item.attributes.values()]) for item in items],
+    )
+    known, unknown = [], []
+    for block in texts:
+        words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|^$")
+        known.append(words.fit_transform(block[: len(records)]))
+        unknown.append(words.transform(block[len(records) :]))
+    ridge = Ridge(alpha=0.5).fit(hstack(known), np.log([float(record.price) for record in records]))
+    return np.exp(ridge.predict(hstack(unknown)))
 
 
 def last_sales(trial: Trial) -> np.ndarray:
