@@ -22,6 +22,7 @@ from indexer.terms import label
 class Catalogue(Arrays):
     log_price: np.ndarray
     sold: np.ndarray
+    discount: np.ndarray  # log of sold price over asking price; NaN without both
     day: np.ndarray  # ordinals; an undated listing has the market's median, and an undated market zeros
     category: np.ndarray  # see `code`
     condition: np.ndarray
@@ -81,6 +82,7 @@ def build_catalogue(
     return Catalogue(
         log_price=np.log([float(record.price) for record in records]).astype(np.float32),
         sold=np.array([record.sold_price is not None for record in records]),
+        discount=np.log([_share_of_asking(record) for record in records]).astype(np.float32),
         day=days,
         category=np.array([code(record.listing.category) for record in records], np.uint32),
         condition=np.array([code(record.listing.condition) for record in records], np.uint32),
@@ -94,6 +96,14 @@ def build_catalogue(
         name_rows=np.array([row for _, row in names], np.int32),
         card_bytes=np.frombuffer(b"".join(cards), np.uint8),
         card_starts=np.cumsum([0, *map(len, cards)]),
+    )
+
+
+def _share_of_asking(record: Record) -> float:
+    return (
+        float(record.sold_price / record.listing.price)
+        if record.sold_price and record.listing.price
+        else np.nan
     )
 
 

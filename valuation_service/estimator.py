@@ -97,7 +97,7 @@ class Estimator:
         match, below, above = appraisal.match, appraisal.below, appraisal.above
         confidence = model.calibration.confidence(appraisal.evidence, below, above)
         gap = math.log(item.price) - match.value if item.price else None
-        deal = model.discount.deal(gap, above, manifest.basis)
+        deal = model.discount.deal(gap, above, appraisal.evidence.habits, manifest.basis)
         value, low, high, deal_price = self._amounts(match.value + np.array([0, -below, above, deal]))
         return Valuation(
             id=item.id,

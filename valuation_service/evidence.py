@@ -11,6 +11,7 @@ from valuation_service.retrieval import LIKENESS, Found, Query
 
 PAIR_INPUTS = len(LIKENESS) + 14
 ITEM_INPUTS = 19
+NO_HABITS = np.zeros(7)
 _USED_SHARE = 0.5  # of the price when new: only a starting point, which the network corrects
 
 
@@ -26,6 +27,7 @@ class Evidence:
     item_inputs: np.ndarray  # [ITEM_INPUTS]
     support: float  # how close the nearest listings come to what the item is
     detail: int  # 0 to 3: whether the item has a description, and whether it has a photo
+    habits: np.ndarray  # for the discount net: how far such items come down from their asking prices
 
 
 def gather_evidence(
@@ -105,4 +107,21 @@ def gather_evidence(
         np.float32,
     )
     detail = features.described + 2 * features.pictured
-    return Evidence(anchor, prices, adjustments, similarity, pair_inputs, item_inputs, support, detail)
+    standing = (anchor - regression.intercepts[0]) / 10, parts[Part.CONDITION]
+    habits = _habits(catalogue.discount[rows], nearness, standing)
+    return Evidence(
+        anchor, prices, adjustments, similarity, pair_inputs, item_inputs, support, detail, habits
+    )
+
+
+def _habits(discounts: np.ndarray, nearness: np.ndarray, standing: tuple[float, float]) -> np.ndarray:
+    """The mean discount and the share sold at full price, by nearness and then plainly; the item's `standing`
+    in price and in condition; and a constant, which marks that any comparable had a discount to go by.
+    """
+    known = ~np.isnan(discounts)
+    if not known.any():
+        return NO_HABITS
+    signs = np.array([discounts[known].clip(-0.5, 0.1), (discounts[known] >= 0) / 4])
+    return np.concatenate(
+        [signs @ nearness[known] / nearness[known].sum(), signs.mean(axis=1), standing, [0.1]]
+    )

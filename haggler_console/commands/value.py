@@ -11,6 +11,7 @@ import click
 from haggler import Filter, InvalidInput, Listing, ValuationClient
 from haggler_console.file_options import file_options
 from haggler_console.options import device_option, json_option, market_option, qdrant_options
+from haggler_console.service_options import client_options
 from indexer.files import ReadOptions, check_writable, read_rows
 from indexer.store import QdrantServer
 
@@ -46,6 +47,7 @@ from indexer.store import QdrantServer
 @file_options
 @device_option
 @qdrant_options
+@client_options
 def value(
     title: str | None, file: Path | None, out: Path | None, as_json: bool, reading: ReadOptions, **given: Any
 ) -> None:
@@ -54,7 +56,7 @@ def value(
         raise InvalidInput('give either a title, as in: haggler value "Trek FX 3", or --file ITEMS')
     only = _pairs(given["only"], "--only")
     where = Filter(only.pop("category", ""), only.pop("condition", ""), given["since"], given["until"], only)
-    valuer = _valuer(given["market"], given["valuation"], given["device"], given["qdrant"])
+    valuer = _valuer(given["market"], given["valuation"], given["device"], given["qdrant"], given["access"])
     if file:
         from haggler_console.file_valuing import report, value_rows
 
@@ -91,10 +93,12 @@ def value(
 
 
 @contextmanager
-def _valuer(market: Path, address: str | None, device: str, qdrant: QdrantServer) -> Iterator[Any]:
+def _valuer(
+    market: Path, address: str | None, device: str, qdrant: QdrantServer, access: dict[str, Any]
+) -> Iterator[Any]:
     """A client or an estimator: both have `value` and `value_many`."""
     if address:
-        with ValuationClient(address) as client:
+        with ValuationClient(address, **access) as client:
             yield client
         return
     from indexer.encoders.runners import choose_device

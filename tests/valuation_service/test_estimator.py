@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from haggler import Filter, InvalidInput, Listing, NotFound
 from indexer.market import MarketFolder
 from valuation_service.discount import SHIPPED, DiscountNet
+from valuation_service.evidence import NO_HABITS
 from valuation_service.matching import MatchingNetwork
 
 BIKE = Listing("Trek FX 3, 2019", "Some normal wear.", "bike")
@@ -53,7 +54,10 @@ def test_the_asking_price_moves_the_verdict_and_the_deal_but_not_the_value(estim
 @given(st.floats(-3, 6), st.floats(0.01, 1), st.floats(0.05, 2))
 def test_asking_more_never_shrinks_the_discount(gap, more, above):
     net = DiscountNet.load(SHIPPED)
-    assert net.deal(gap + more, above, "asking") - more <= net.deal(gap, above, "asking") + 1e-9
+    assert (
+        net.deal(gap + more, above, NO_HABITS, "asking") - more
+        <= net.deal(gap, above, NO_HABITS, "asking") + 1e-9
+    )
 
 
 def test_what_the_market_lacks_gets_low_confidence_and_no_verdict(estimator):
