@@ -75,6 +75,6 @@ def _restocked(session: SessionInfo, mandate: Mandate) -> SessionInfo:
     if limit > session.price:
         offered = format_money(session.price, currency)
         notice = f"The stock's new limit is above the {offered} already offered, so the agent holds at that."
-        session, limit = replace(session, notices=(*session.notices, notice)), session.price
+        limit, session = session.price, replace(session, notices=(*session.notices, notice))
     target = None if mandate.target is None else max(to_amount(mandate.target, currency), limit)
     return replace(session, limit=limit, target=target)

@@ -32,9 +32,9 @@ _NO_TOKEN = "the token is wrong or missing"
 class _Lane(ThreadPoolExecutor):
     """Threads, and a count of the calls that they are running or have yet to run."""
 
-    def __init__(self, threads: int, queue: int) -> None:
+    def __init__(self, threads: int, room: int) -> None:
         super().__init__(threads)
-        self.room, self.calls = threads + queue, 0
+        self.room, self.calls = room, 0
         self._counting = threading.Lock()
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
@@ -75,11 +75,11 @@ _REFUSALS = {
 
 
 class Door(grpc.ServerInterceptor):
-    def __init__(self, token: str, threads: int, queue: int, guests: Guests) -> None:
+    def __init__(self, token: str, threads: int, room: int, guests: Guests) -> None:
         self._expected = bearer(token).encode() if token else b""
         self._guests = guests
         # Anyone can fill the guests' lane, so it is not the one that the token's holders use.
-        self._lane, self._guest_lane = _Lane(threads, queue), _Lane(_GUEST_THREADS, queue)
+        self._lane, self._guest_lane = _Lane(threads, room), _Lane(_GUEST_THREADS, room)
         self.monitor = Monitor(lambda: self._lane.calls + self._guest_lane.calls)
 
     def intercept_service(self, continuation: Any, handler_call_details: Any) -> Any:

@@ -93,7 +93,7 @@ class _Connection:
 class Connection(_Connection):
     """A blocking client. One can be shared between threads."""
 
-    channels = grpc
+    channels: ClassVar[Any] = grpc
 
     def _call(self, method: str, request: Any) -> Any:
         with self._errors():
@@ -112,7 +112,7 @@ class Connection(_Connection):
 class AsyncConnection(_Connection):
     """An asyncio client. Make it inside the event loop that will use it."""
 
-    channels = grpc.aio
+    channels: ClassVar[Any] = grpc.aio
 
     async def _call(self, method: str, request: Any) -> Any:
         with self._errors():

@@ -15,7 +15,7 @@ class ServerSettings:
     token: str = field(default="", repr=False)
     tls_cert: Path | None = None
     tls_key: Path | None = None
-    queue: int = 100  # calls that may wait for a thread: room for 64 busy clients, and under a second's work
+    max_calls: int = 100  # running or waiting: room for 64 busy clients, and about a second's work
     drain_seconds: float = 10.0
     metrics_host: str = "127.0.0.1"
     metrics_port: int | None = None

@@ -56,14 +56,12 @@ class Server:
         self, port: int, *, threads: int, settings: ServerSettings = DEFAULTS, guests: Guests | None = None
     ) -> None:
         self._settings = settings
-        self._door = Door(settings.token, threads, settings.queue, guests or {})
+        self._door = Door(settings.token, threads, settings.max_calls, guests or {})
         self._server = grpc.server(
             ThreadPoolExecutor(_SIDE_THREADS),
             interceptors=[self._door],
             options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", limits.MESSAGE_BYTES)],
-            maximum_concurrent_rpcs=threads
-            + 2 * settings.queue
-            + _SIDE_CALLS,  # behind the door's own bounds
+            maximum_concurrent_rpcs=2 * settings.max_calls + _SIDE_CALLS,  # behind the door's own bounds
         )
         self._health = health.HealthServicer()
         self._closing = ExitStack()

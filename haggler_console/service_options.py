@@ -29,10 +29,10 @@ _SERVER = (
     click.option("--tls-cert", type=_FILE, metavar="FILE", help="Serve TLS with this PEM certificate chain."),
     click.option("--tls-key", type=_FILE, metavar="FILE", help="That certificate's PEM private key."),
     click.option(
-        "--queue",
-        type=click.IntRange(0, 100_000),
-        default=DEFAULTS.queue,
-        help="How many calls may wait for a thread. More are refused at once.",
+        "--max-calls",
+        type=click.IntRange(1, 100_000),
+        default=DEFAULTS.max_calls,
+        help="How many calls may be running or waiting. More are refused at once.",
     ),
     click.option(
         "--drain-seconds",

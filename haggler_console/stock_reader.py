@@ -55,14 +55,16 @@ def read_stock(path: Path, reading: ReadOptions, options: StockOptions) -> tuple
     """The stock, and what to tell its owner. No remark or reason holds an amount, since they are logged."""
     if not path.is_file():
         raise NotFound(f"there is no stock file {path}")
-    names = _open(path, replace(reading, download_photos=False)).columns
-    own = {field: _own_column(field, getattr(options, field), names.names, path) for field in _OWN_COLUMNS}
+    headers = _open(path, reading).columns.names
+    if not headers:
+        raise InvalidInput(f"{path} has no rows")
+    own = {field: _own_column(field, getattr(options, field), headers, path) for field in _OWN_COLUMNS}
     if not own["limit"] and not options.derive_limits:
         raise InvalidInput(
-            f"{path}: no column is known to be the limit (the headers are {', '.join(names.names)[:300]}): "
+            f"{path}: no column is known to be the limit (the headers are {', '.join(headers)[:300]}): "
             "pass --limit-column HEADER, or --derive-limits to take limits from valuations"
         )
-    told = _ABOUT_THE_ITEM | {attribute_name(_named(header, names.names, path)) for header in options.tell}
+    told = _ABOUT_THE_ITEM | {attribute_name(_named(header, headers, path)) for header in options.tell}
     reading = replace(reading, ignore=(*reading.ignore, *filter(None, own.values())), need_price=True)
 
     def open_with(header: str) -> ListingFile:
@@ -87,7 +89,7 @@ def read_stock(path: Path, reading: ReadOptions, options: StockOptions) -> tuple
             withheld[row.id] = f"{row.place}: {error}"
             remarks.append(f"{row.place} is left out: {error}")
     if not mandates:
-        raise InvalidInput(f"no item is for sale; {remarks[0] if remarks else f'{path} has no rows'}")
+        raise InvalidInput(f"no item is for sale; {remarks[0]}")
     if private := [header for header, name in file.layout.attributes.items() if name not in told]:
         remarks.append(f"Kept from buyers, unless named with --tell-column: {', '.join(private)[:300]}")
     return Stock(mandates, withheld), remarks

@@ -175,7 +175,7 @@ def test_a_port_in_use_is_named():
 
 
 def test_a_full_queue_refuses_while_health_checks_pass():
-    with ThreadPoolExecutor(3) as pool, running(held=True, queue=2) as (server, mock):
+    with ThreadPoolExecutor(3) as pool, running(held=True, max_calls=3) as (server, mock):
         admitted = [pool.submit(ask, server.address) for _ in range(3)]
         holds(server, 3)
         with pytest.raises(Overloaded, match="overloaded"):
