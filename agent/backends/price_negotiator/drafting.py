@@ -17,7 +17,8 @@ from agent.wording.compose import compose
 _UNLEARNT = {"unclear", "tentative", "lukewarm", "claiming", "meddling", "robot"}
 _GREETINGS = ("hi", "hello", "hey")
 _ABOUT_PRICE = re.compile(
-    r"\b(?:(?:any|for|take|accept) less|(?:on|about|with|lower|drop|take|accept|consider) (?:the|your|my) (?:price|offer)|a deal)\b"
+    r"\b(?:(?:any|for|take|accept) less|"
+    r"(?:on|about|with|lower|drop|take|accept|consider) (?:the|your|my) (?:price|offer)|a deal)\b"
 )
 _INVITATION = re.compile(r"\b(?:know|questions?|help|think\w*|looking|mind|interest\w*|do for you)\b")
 _DEAL = "It's a deal."  # people closed with a button, so their words alone do not say that the deal is made
@@ -45,6 +46,8 @@ class Assignment:
         said = {one for turn in self.state.turns for one in wording.sentences(turn.text) if " " in one}
         if len(set(new)) < len(new) or said.intersection(new) or words.count(PRICE) > 1:
             return False
+        if any(wording.is_garbled(one, self.state) for one in new):
+            return False
         if words and not wording.says_what_it_means(own, self.state, self.heard):
             return False
         return not self.answer or guard.text_fault(self.worded(words), self.state, self.heard) is None
@@ -55,11 +58,18 @@ class Assignment:
 
 
 def assign(move: Move, state: State, heard: Heard | None) -> Assignment | None:
-    """None if the move is one that people made with a button, or the situation is one they never met."""
+    """None if the move is one that people made with a button, or one that they seldom made in this situation."""
     brief, cues = state.brief, heard.cues if heard else frozenset()
     wordless = move.act in ("reject", "quit") or (move.act == "offer" and move.price != state.theirs)
     waiting = "thinking" in cues and brief.role == "seller" and move.act == "negotiate"
-    if wordless or waiting or cues & _UNLEARNT or (heard and facts.refused_terms(heard.terms, brief)):
+    holding = move.act == "negotiate" and bool(heard and state.own and (heard.price or heard.act == "accept"))
+    if (
+        wordless
+        or waiting
+        or holding
+        or cues & _UNLEARNT
+        or (heard and facts.refused_terms(heard.terms, brief))
+    ):
         return None
     price = state.own if move.price is None else move.price
     amounts = tokens.slots(price, state.theirs, brief.item.price)

@@ -7,11 +7,11 @@ from agent import guard
 from agent.backend import Move
 from agent.backends.price_negotiator.tokens import ACTS
 from agent.reading.message import Heard
-from agent.rounding import rounded
+from agent.rounding import rounded, step
 from agent.state import Brief, State
 from haggler.negotiation import Act
 
-RATIOS = tuple(Decimal(step) / 5 for step in range(6))  # of the range, given up in one move
+RATIOS = tuple(Decimal(fifths) / 5 for fifths in range(6))  # of the range, given up in one move
 BINS = 7
 FEATURES = 3 * BINS + 14
 
@@ -22,6 +22,7 @@ _USUAL_DEAL = Decimal("0.83")  # of the asking price: the estimate when there is
 _STANCES = {"firm": Decimal("0.06"), "balanced": Decimal(0), "quick": Decimal("-0.06")}
 _TURNS_BEFORE_OPENING = 3  # the most that a buyer spends on questions
 _ROUNDS_BEFORE_QUITTING = 3
+_HOLD = {"lukewarm", "claiming", "meddling"}  # what may be a yes, or is an order, earns no concession
 
 
 def opening(brief: Brief) -> Decimal:
@@ -92,9 +93,10 @@ def _rows(state: State, heard: Heard | None) -> dict[Act, list[Move | None]]:
         return {"accept": [Move("accept", met.price)]}
     if heard and heard.act == "offer" and "unclear" not in heard.cues:
         return {"accept": [Move("accept", heard.price)], "reject": [Move("reject", own)]}
+    if heard and own is not None and (heard.act == "accept" or (heard.price is None and heard.cues & _HOLD)):
+        return {"negotiate": [Move("negotiate")]}
     prices = [_after(ratio, state) for ratio in RATIOS]
-    # It never bids against itself: a second concession waits for their answer to the first.
-    answered = own is None or (bool(state.rounds) and state.rounds[-1].own == own)
+    answered = own is None or _earned(state)
     named = theirs is not None and (brief.role == "seller" or bool(state.rounds))
     repeated = any(turn.act == "offer" and turn.price == own for turn in state.said(own=True))
     overdue = own is None and len(state.said(own=True)) >= _TURNS_BEFORE_OPENING
@@ -110,6 +112,20 @@ def _rows(state: State, heard: Heard | None) -> dict[Act, list[Move | None]]:
         ],
         "quit": [Move("quit")] if hopeless else [],
     }
+
+
+def _earned(state: State) -> bool:
+    """It never bids against itself. They get one concession for asking, and then one for each of their own."""
+    brief, start = state.brief, State.of(state.brief)
+    own, best, earned = start.own, start.theirs, True
+    for turn in state.turns:
+        if turn.price is None:
+            continue
+        if turn.speaker != "other":
+            own, earned = turn.price, earned and turn.price == own
+        elif best is None or brief.gain(turn.price, best) >= step(brief.scale, brief.item.currency) / 2:
+            best, earned = turn.price, True
+    return earned and bool(state.rounds)
 
 
 def _after(ratio: Decimal, state: State) -> Decimal:

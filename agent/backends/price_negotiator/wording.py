@@ -26,6 +26,18 @@ _PRAISE = re.compile(
     r"\b(?:a|an|this|my) (?:nice|good|great|perfect|fine|wonderful|awesome|little|high)\b"
     r"(?! (?:price|deal|offer|day|bit|too|low|high|more|bargain))"
 )
+_BEST = re.compile(r"\b(?:best|lowest|highest|least|most|only|no (?:less|more|lower|higher))\b")
+_TAKING = re.compile(r"\bi(?:'ll| will| can)? (?:accept|take|do) (?:it|that|your offer)\b(?! for \W?\d)")
+_STUTTER = re.compile(r"\b(\w+)(?:,| or| and)? \1\b")
+_OTHER_ROLE = {
+    "seller": re.compile(r"\bi(?:'\w+)?(?: (?!you)\w+){0,4} (?:pay|buy|spend|purchase|afford|take it)\b"),
+    "buyer": re.compile(r"\bi(?:'\w+)?(?: (?!you)\w+){0,4} (?:sell|give it|let it go|take the \W?\d+)\b"),
+}
+
+
+def is_garbled(plain: str, state: State) -> bool:
+    """The decoder's two commonest slips: a word twice over, and a line of the other role's."""
+    return bool(_STUTTER.search(plain) or _OTHER_ROLE[state.brief.role].search(plain))
 
 
 def claims_something(plain: str, state: State) -> bool:
@@ -54,7 +66,10 @@ def says_what_it_means(move: Move, state: State, heard: Heard | None) -> bool:
     understood = read(move.text, replace(table, fresh=True, pressed=True))
     if understood.terms or understood.act == "quit" or "unclear" in understood.cues:
         return False
-    if not taking and (understood.act == "accept" or understood.cues & {"lukewarm", "tentative"}):
+    if move.price == state.brief.limit and (understood.final or _BEST.search(tidy(move.text))):
+        return False  # a bluff at any other price, but here it would tell the limit
+    assents = understood.act == "accept" or understood.cues & {"lukewarm", "tentative"}
+    if not taking and (assents or _TAKING.search(tidy(move.text))):
         return False
     if understood.price != move.price and not (taking and understood.act == "accept"):
         return False
