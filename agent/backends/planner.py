@@ -170,8 +170,8 @@ def opening(state: State) -> Move:
     brief = state.brief
     most = brief.best(brief.limit, brief.item.price)
     grounds = "your limit" if most == brief.limit else "the asking price"
-    if (valuation := brief.trusted_valuation) and valuation.deal_price * Decimal("1.1") < most:
-        most, grounds = max(valuation.deal_price * Decimal("1.1"), most * Decimal("0.8")), "the valuation"
+    if (valuation := brief.trusted_valuation) and valuation.high < most:  # dearer than nine in ten like it
+        most, grounds = max(valuation.high, most * Decimal("0.8")), "the valuation"
     wanted = most * _TEMPERS[brief.stance].opening
     wanted = max(wanted, min(brief.scale / 2, brief.limit * Decimal("0.85")))
     price = rounded(wanted, brief.scale, brief.item.currency, up=False) or brief.limit
