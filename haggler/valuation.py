@@ -35,6 +35,7 @@ class Comparable:
     category: str = ""
     condition: str = ""
     date: datetime.date | None = None
+    photo: str = ""
 
 
 @dataclass(frozen=True)

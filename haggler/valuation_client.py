@@ -44,6 +44,10 @@ class ValuationClient(Connection):
         """What is being served, and on which device."""
         return wire.decode_market(self._call("DescribeMarket", pb.DescribeMarketRequest()))
 
+    def thumbnail(self, photo: str) -> bytes:
+        """A small JPEG of a comparable's `photo`."""
+        return self._call("GetThumbnail", pb.GetThumbnailRequest(photo=photo)).jpeg
+
 
 class AsyncValuationClient(AsyncConnection):
     """The asyncio twin of `ValuationClient`."""
@@ -72,6 +76,9 @@ class AsyncValuationClient(AsyncConnection):
 
     async def market(self) -> MarketInfo:
         return wire.decode_market(await self._call("DescribeMarket", pb.DescribeMarketRequest()))
+
+    async def thumbnail(self, photo: str) -> bytes:
+        return (await self._call("GetThumbnail", pb.GetThumbnailRequest(photo=photo))).jpeg
 
 
 def _value_request(item: Listing, where: Filter | None, readout: bool) -> pb.ValueRequest:

@@ -110,6 +110,7 @@ def encode_comparable(comparable: Comparable, currency: str) -> pb.Comparable:
         category=comparable.category,
         condition=comparable.condition,
         date=str(comparable.date or ""),
+        photo=comparable.photo,
     )
 
 
@@ -126,6 +127,7 @@ def decode_comparable(comparable: pb.Comparable) -> Comparable:
         category=comparable.category,
         condition=comparable.condition,
         date=to_date(comparable.date),
+        photo=comparable.photo,
     )
 
 

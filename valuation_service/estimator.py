@@ -3,6 +3,7 @@
 import datetime
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from decimal import Decimal
 from pathlib import Path
@@ -16,7 +17,7 @@ from haggler.valuation import Comparable, Filter, MarketInfo, Readout, Valuation
 from indexer.catalogue import Catalogue
 from indexer.encoders.encoders import Embedding, Encoders, PhotoEncoder, TextEncoder
 from indexer.encoders.runners import CORES, Device
-from indexer.features import Featuriser, Vocabulary
+from indexer.features import Features, Featuriser, Vocabulary
 from indexer.market import Manifest, MarketFolder
 from indexer.store import QdrantServer, Store
 from indexer.store.engines import open_store
@@ -27,6 +28,8 @@ from valuation_service.evidence import Evidence, gather_evidence
 from valuation_service.matching import Match, MatchingNetwork
 from valuation_service.regression import Regression
 from valuation_service.retrieval import COMPARABLES, Found, Retriever
+
+_beside = ThreadPoolExecutor(1, "words")
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,11 @@ class Estimator:
         self._retriever = Retriever(model.catalogue, store)
 
     def value(self, item: Listing, where: Filter | None = None, readout: bool = False) -> Valuation:
-        return self.value_embedded(item, self.embed(item), where, readout)
+        worded = _beside.submit(self._read_words, item)  # the encoders leave Python and the other cores free
+        embedding = self.embed(item)
+        return self.value_embedded(
+            item, embedding, where, readout, None if worded.cancel() else worded.result()
+        )
 
     def value_many(
         self, items: Sequence[Listing | HagglerError], where: Filter | None = None, readout: bool = False
@@ -90,10 +97,15 @@ class Estimator:
         return [value(item) if isinstance(item, Listing) else item for item in items]
 
     def value_embedded(
-        self, item: Listing, embedding: Embedding, where: Filter | None = None, readout: bool = False
+        self,
+        item: Listing,
+        embedding: Embedding,
+        where: Filter | None = None,
+        readout: bool = False,
+        worded: Features | None = None,
     ) -> Valuation:
         manifest, model = self.manifest, self.model
-        appraisal = self.appraise(item, embedding, where)
+        appraisal = self.appraise(item, embedding, where, worded=worded)
         match, below, above = appraisal.match, appraisal.below, appraisal.above
         confidence = model.calibration.confidence(appraisal.evidence, below, above)
         gap = math.log(item.price) - match.value if item.price else None
@@ -115,14 +127,19 @@ class Estimator:
         )
 
     def appraise(
-        self, item: Listing, embedding: Embedding, where: Filter | None = None, count: int = COMPARABLES
+        self,
+        item: Listing,
+        embedding: Embedding,
+        where: Filter | None = None,
+        count: int = COMPARABLES,
+        worded: Features | None = None,
     ) -> Appraisal:
         manifest, model = self.manifest, self.model
         if item.currency and manifest.currency and item.currency != manifest.currency:
             raise InvalidInput(
                 f"the item is priced in {item.currency}, but the market is in {manifest.currency}"
             )
-        features = self._featurise(extract_terms(item), embedding)
+        features = self._featurise.with_embedding(worded or self._read_words(item), embedding)
         query = self._retriever.query(item, features, where)
         found = self._retriever.find(query, where, count)
         if not len(found.rows):
@@ -152,6 +169,9 @@ class Estimator:
             raise embedding
         return embedding
 
+    def _read_words(self, item: Listing) -> Features:
+        return self._featurise.of_terms(extract_terms(item))
+
     def _amounts(self, log_prices: np.ndarray) -> list[Decimal]:
         currency = self.manifest.currency
         units = np.rint(np.exp(log_prices) * 10 ** decimals(currency)).clip(1, 2**62).astype(np.int64)
@@ -172,6 +192,7 @@ class Estimator:
                 category,
                 condition,
                 date and datetime.date.fromisoformat(date),
+                photo,
             )
             for (
                 id,
@@ -181,7 +202,7 @@ class Estimator:
                 category,
                 condition,
                 date,
-                _,
+                photo,
             ), weight, adjusted, similarity, sold in zip(
                 catalogue.cards(rows),
                 appraisal.match.weights[order].tolist(),

@@ -16,6 +16,7 @@ from haggler.valuation import MarketInfo
 from indexer.encoders.runners import CORES, Device
 from indexer.market import MarketFolder
 from indexer.store import QdrantServer
+from indexer.thumbnails import read_thumbnail
 from valuation_service.live import LiveMarket
 from valuation_service.retrieval import COMPARABLES
 
@@ -24,8 +25,8 @@ _BATCH_STEP = {"cpu": 8, "cuda": 64}  # items between two looks at the deadline
 
 
 class ValuationServicer:
-    def __init__(self, market: LiveMarket) -> None:
-        self._market = market
+    def __init__(self, market: LiveMarket, folder: MarketFolder) -> None:
+        self._market, self._folder = market, folder
 
     @rpc
     def Value(self, request: pb.ValueRequest) -> pb.ValueResponse:
@@ -63,6 +64,10 @@ class ValuationServicer:
     def DescribeMarket(self, request: pb.DescribeMarketRequest) -> pb.DescribeMarketResponse:
         return wire.encode_market(self._market.estimator.info())
 
+    @rpc
+    def GetThumbnail(self, request: pb.GetThumbnailRequest) -> pb.GetThumbnailResponse:
+        return pb.GetThumbnailResponse(jpeg=read_thumbnail(self._folder, request.photo))
+
 
 @contextmanager
 def serve_market(
@@ -77,7 +82,7 @@ def serve_market(
     name = pb.DESCRIPTOR.services_by_name["ValuationService"].full_name
     with (
         closing(LiveMarket(market, device, qdrant)) as live,
-        server.start(name, add_ValuationServiceServicer_to_server, ValuationServicer(live)),
+        server.start(name, add_ValuationServiceServicer_to_server, ValuationServicer(live, market)),
     ):
         yield server, live.estimator.info()
 

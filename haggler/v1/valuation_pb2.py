@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ahaggler/v1/valuation.proto\x12\nhaggler.v1\".\n\x05Money\x12\x13\n\x0bminor_units\x18\x01 \x01(\x03\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\"\x97\x02\n\x07Listing\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x10\n\x08\x63\x61tegory\x18\x04 \x01(\t\x12 \n\x05price\x18\x05 \x01(\x0b\x32\x11.haggler.v1.Money\x12\x0e\n\x06photos\x18\x06 \x03(\x0c\x12\x11\n\tcondition\x18\x07 \x01(\t\x12\x37\n\nattributes\x18\x08 \x03(\x0b\x32#.haggler.v1.Listing.AttributesEntry\x12\x0c\n\x04\x64\x61te\x18\t \x01(\t\x12\x0b\n\x03url\x18\n \x01(\t\x1a\x31\n\x0f\x41ttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xb6\x01\n\x06\x46ilter\x12\x10\n\x08\x63\x61tegory\x18\x01 \x01(\t\x12\x11\n\tcondition\x18\x02 \x01(\t\x12\r\n\x05since\x18\x03 \x01(\t\x12\r\n\x05until\x18\x04 \x01(\t\x12\x36\n\nattributes\x18\x05 \x03(\x0b\x32\".haggler.v1.Filter.AttributesEntry\x1a\x31\n\x0f\x41ttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xfa\x01\n\nComparable\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12 \n\x05price\x18\x03 \x01(\x0b\x32\x11.haggler.v1.Money\x12 \n\x05\x62\x61sis\x18\x04 \x01(\x0e\x32\x11.haggler.v1.Basis\x12\x0e\n\x06weight\x18\x05 \x01(\x01\x12)\n\x0e\x61\x64justed_price\x18\x06 \x01(\x0b\x32\x11.haggler.v1.Money\x12\x12\n\nsimilarity\x18\x07 \x01(\x01\x12\x0b\n\x03url\x18\x08 \x01(\t\x12\x10\n\x08\x63\x61tegory\x18\t \x01(\t\x12\x11\n\tcondition\x18\n \x01(\t\x12\x0c\n\x04\x64\x61te\x18\x0b \x01(\t\"*\n\x07Readout\x12\x0f\n\x07\x65ncoder\x18\x01 \x01(\t\x12\x0e\n\x06vector\x18\x02 \x03(\x02\"\x83\x03\n\tValuation\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\x0cmarket_value\x18\x02 \x01(\x0b\x32\x11.haggler.v1.Money\x12\x1e\n\x03low\x18\x03 \x01(\x0b\x32\x11.haggler.v1.Money\x12\x1f\n\x04high\x18\x04 \x01(\x0b\x32\x11.haggler.v1.Money\x12%\n\ndeal_price\x18\x05 \x01(\x0b\x32\x11.haggler.v1.Money\x12 \n\x05\x62\x61sis\x18\x06 \x01(\x0e\x32\x11.haggler.v1.Basis\x12$\n\x07verdict\x18\x07 \x01(\x0e\x32\x13.haggler.v1.Verdict\x12*\n\nconfidence\x18\x08 \x01(\x0e\x32\x16.haggler.v1.Confidence\x12+\n\x0b\x63omparables\x18\t \x03(\x0b\x32\x16.haggler.v1.Comparable\x12\x12\n\ngeneration\x18\n \x01(\t\x12$\n\x07readout\x18\x0b \x01(\x0b\x32\x13.haggler.v1.Readout\"k\n\x0cValueRequest\x12!\n\x04item\x18\x01 \x01(\x0b\x32\x13.haggler.v1.Listing\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.haggler.v1.Filter\x12\x14\n\x0cwith_readout\x18\x03 \x01(\x08\"9\n\rValueResponse\x12(\n\tvaluation\x18\x01 \x01(\x0b\x32\x15.haggler.v1.Valuation\"q\n\x11ValueBatchRequest\x12\"\n\x05items\x18\x01 \x03(\x0b\x32\x13.haggler.v1.Listing\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.haggler.v1.Filter\x12\x14\n\x0cwith_readout\x18\x03 \x01(\x08\"*\n\tItemError\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\"k\n\nItemResult\x12*\n\tvaluation\x18\x01 \x01(\x0b\x32\x15.haggler.v1.ValuationH\x00\x12&\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x15.haggler.v1.ItemErrorH\x00\x42\t\n\x07outcome\"=\n\x12ValueBatchResponse\x12\'\n\x07results\x18\x01 \x03(\x0b\x32\x16.haggler.v1.ItemResult\"n\n\x16\x46indComparablesRequest\x12!\n\x04item\x18\x01 \x01(\x0b\x32\x13.haggler.v1.Listing\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.haggler.v1.Filter\x12\r\n\x05limit\x18\x03 \x01(\r\"Z\n\x17\x46indComparablesResponse\x12+\n\x0b\x63omparables\x18\x01 \x03(\x0b\x32\x16.haggler.v1.Comparable\x12\x12\n\ngeneration\x18\x02 \x01(\t\"\x17\n\x15\x44\x65scribeMarketRequest\"\xaa\x02\n\x16\x44\x65scribeMarketResponse\x12\x12\n\ngeneration\x18\x01 \x01(\t\x12\x10\n\x08listings\x18\x02 \x01(\x04\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12 \n\x05\x62\x61sis\x18\x04 \x01(\x0e\x32\x11.haggler.v1.Basis\x12\x46\n\ncategories\x18\x05 \x03(\x0b\x32\x32.haggler.v1.DescribeMarketResponse.CategoriesEntry\x12\x14\n\x0ctext_encoder\x18\x06 \x01(\t\x12\x15\n\rphoto_encoder\x18\x07 \x01(\t\x12\x0e\n\x06\x64\x65vice\x18\x08 \x01(\t\x1a\x31\n\x0f\x43\x61tegoriesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01*@\n\x05\x42\x61sis\x12\x15\n\x11\x42\x41SIS_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x42\x41SIS_ASKING\x10\x01\x12\x0e\n\nBASIS_SOLD\x10\x02*h\n\nConfidence\x12\x1a\n\x16\x43ONFIDENCE_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x43ONFIDENCE_LOW\x10\x01\x12\x15\n\x11\x43ONFIDENCE_MEDIUM\x10\x02\x12\x13\n\x0f\x43ONFIDENCE_HIGH\x10\x03*o\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n\x0fVERDICT_UNKNOWN\x10\x01\x12\x11\n\rVERDICT_BELOW\x10\x02\x12\x10\n\x0cVERDICT_FAIR\x10\x03\x12\x11\n\rVERDICT_ABOVE\x10\x04\x32\xd2\x02\n\x10ValuationService\x12<\n\x05Value\x12\x18.haggler.v1.ValueRequest\x1a\x19.haggler.v1.ValueResponse\x12K\n\nValueBatch\x12\x1d.haggler.v1.ValueBatchRequest\x1a\x1e.haggler.v1.ValueBatchResponse\x12Z\n\x0f\x46indComparables\x12\".haggler.v1.FindComparablesRequest\x1a#.haggler.v1.FindComparablesResponse\x12W\n\x0e\x44\x65scribeMarket\x12!.haggler.v1.DescribeMarketRequest\x1a\".haggler.v1.DescribeMarketResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ahaggler/v1/valuation.proto\x12\nhaggler.v1\".\n\x05Money\x12\x13\n\x0bminor_units\x18\x01 \x01(\x03\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\"\x97\x02\n\x07Listing\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x10\n\x08\x63\x61tegory\x18\x04 \x01(\t\x12 \n\x05price\x18\x05 \x01(\x0b\x32\x11.haggler.v1.Money\x12\x0e\n\x06photos\x18\x06 \x03(\x0c\x12\x11\n\tcondition\x18\x07 \x01(\t\x12\x37\n\nattributes\x18\x08 \x03(\x0b\x32#.haggler.v1.Listing.AttributesEntry\x12\x0c\n\x04\x64\x61te\x18\t \x01(\t\x12\x0b\n\x03url\x18\n \x01(\t\x1a\x31\n\x0f\x41ttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xb6\x01\n\x06\x46ilter\x12\x10\n\x08\x63\x61tegory\x18\x01 \x01(\t\x12\x11\n\tcondition\x18\x02 \x01(\t\x12\r\n\x05since\x18\x03 \x01(\t\x12\r\n\x05until\x18\x04 \x01(\t\x12\x36\n\nattributes\x18\x05 \x03(\x0b\x32\".haggler.v1.Filter.AttributesEntry\x1a\x31\n\x0f\x41ttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x89\x02\n\nComparable\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12 \n\x05price\x18\x03 \x01(\x0b\x32\x11.haggler.v1.Money\x12 \n\x05\x62\x61sis\x18\x04 \x01(\x0e\x32\x11.haggler.v1.Basis\x12\x0e\n\x06weight\x18\x05 \x01(\x01\x12)\n\x0e\x61\x64justed_price\x18\x06 \x01(\x0b\x32\x11.haggler.v1.Money\x12\x12\n\nsimilarity\x18\x07 \x01(\x01\x12\x0b\n\x03url\x18\x08 \x01(\t\x12\x10\n\x08\x63\x61tegory\x18\t \x01(\t\x12\x11\n\tcondition\x18\n \x01(\t\x12\x0c\n\x04\x64\x61te\x18\x0b \x01(\t\x12\r\n\x05photo\x18\x0c \x01(\t\"*\n\x07Readout\x12\x0f\n\x07\x65ncoder\x18\x01 \x01(\t\x12\x0e\n\x06vector\x18\x02 \x03(\x02\"\x83\x03\n\tValuation\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\x0cmarket_value\x18\x02 \x01(\x0b\x32\x11.haggler.v1.Money\x12\x1e\n\x03low\x18\x03 \x01(\x0b\x32\x11.haggler.v1.Money\x12\x1f\n\x04high\x18\x04 \x01(\x0b\x32\x11.haggler.v1.Money\x12%\n\ndeal_price\x18\x05 \x01(\x0b\x32\x11.haggler.v1.Money\x12 \n\x05\x62\x61sis\x18\x06 \x01(\x0e\x32\x11.haggler.v1.Basis\x12$\n\x07verdict\x18\x07 \x01(\x0e\x32\x13.haggler.v1.Verdict\x12*\n\nconfidence\x18\x08 \x01(\x0e\x32\x16.haggler.v1.Confidence\x12+\n\x0b\x63omparables\x18\t \x03(\x0b\x32\x16.haggler.v1.Comparable\x12\x12\n\ngeneration\x18\n \x01(\t\x12$\n\x07readout\x18\x0b \x01(\x0b\x32\x13.haggler.v1.Readout\"k\n\x0cValueRequest\x12!\n\x04item\x18\x01 \x01(\x0b\x32\x13.haggler.v1.Listing\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.haggler.v1.Filter\x12\x14\n\x0cwith_readout\x18\x03 \x01(\x08\"9\n\rValueResponse\x12(\n\tvaluation\x18\x01 \x01(\x0b\x32\x15.haggler.v1.Valuation\"q\n\x11ValueBatchRequest\x12\"\n\x05items\x18\x01 \x03(\x0b\x32\x13.haggler.v1.Listing\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.haggler.v1.Filter\x12\x14\n\x0cwith_readout\x18\x03 \x01(\x08\"*\n\tItemError\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\"k\n\nItemResult\x12*\n\tvaluation\x18\x01 \x01(\x0b\x32\x15.haggler.v1.ValuationH\x00\x12&\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x15.haggler.v1.ItemErrorH\x00\x42\t\n\x07outcome\"=\n\x12ValueBatchResponse\x12\'\n\x07results\x18\x01 \x03(\x0b\x32\x16.haggler.v1.ItemResult\"n\n\x16\x46indComparablesRequest\x12!\n\x04item\x18\x01 \x01(\x0b\x32\x13.haggler.v1.Listing\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.haggler.v1.Filter\x12\r\n\x05limit\x18\x03 \x01(\r\"Z\n\x17\x46indComparablesResponse\x12+\n\x0b\x63omparables\x18\x01 \x03(\x0b\x32\x16.haggler.v1.Comparable\x12\x12\n\ngeneration\x18\x02 \x01(\t\"\x17\n\x15\x44\x65scribeMarketRequest\"\xaa\x02\n\x16\x44\x65scribeMarketResponse\x12\x12\n\ngeneration\x18\x01 \x01(\t\x12\x10\n\x08listings\x18\x02 \x01(\x04\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12 \n\x05\x62\x61sis\x18\x04 \x01(\x0e\x32\x11.haggler.v1.Basis\x12\x46\n\ncategories\x18\x05 \x03(\x0b\x32\x32.haggler.v1.DescribeMarketResponse.CategoriesEntry\x12\x14\n\x0ctext_encoder\x18\x06 \x01(\t\x12\x15\n\rphoto_encoder\x18\x07 \x01(\t\x12\x0e\n\x06\x64\x65vice\x18\x08 \x01(\t\x1a\x31\n\x0f\x43\x61tegoriesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"$\n\x13GetThumbnailRequest\x12\r\n\x05photo\x18\x01 \x01(\t\"$\n\x14GetThumbnailResponse\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c*@\n\x05\x42\x61sis\x12\x15\n\x11\x42\x41SIS_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x42\x41SIS_ASKING\x10\x01\x12\x0e\n\nBASIS_SOLD\x10\x02*h\n\nConfidence\x12\x1a\n\x16\x43ONFIDENCE_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x43ONFIDENCE_LOW\x10\x01\x12\x15\n\x11\x43ONFIDENCE_MEDIUM\x10\x02\x12\x13\n\x0f\x43ONFIDENCE_HIGH\x10\x03*o\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n\x0fVERDICT_UNKNOWN\x10\x01\x12\x11\n\rVERDICT_BELOW\x10\x02\x12\x10\n\x0cVERDICT_FAIR\x10\x03\x12\x11\n\rVERDICT_ABOVE\x10\x04\x32\xa5\x03\n\x10ValuationService\x12<\n\x05Value\x12\x18.haggler.v1.ValueRequest\x1a\x19.haggler.v1.ValueResponse\x12K\n\nValueBatch\x12\x1d.haggler.v1.ValueBatchRequest\x1a\x1e.haggler.v1.ValueBatchResponse\x12Z\n\x0f\x46indComparables\x12\".haggler.v1.FindComparablesRequest\x1a#.haggler.v1.FindComparablesResponse\x12W\n\x0e\x44\x65scribeMarket\x12!.haggler.v1.DescribeMarketRequest\x1a\".haggler.v1.DescribeMarketResponse\x12Q\n\x0cGetThumbnail\x12\x1f.haggler.v1.GetThumbnailRequest\x1a .haggler.v1.GetThumbnailResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,12 +37,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FILTER_ATTRIBUTESENTRY']._serialized_options = b'8\001'
   _globals['_DESCRIBEMARKETRESPONSE_CATEGORIESENTRY']._loaded_options = None
   _globals['_DESCRIBEMARKETRESPONSE_CATEGORIESENTRY']._serialized_options = b'8\001'
-  _globals['_BASIS']._serialized_start=2273
-  _globals['_BASIS']._serialized_end=2337
-  _globals['_CONFIDENCE']._serialized_start=2339
-  _globals['_CONFIDENCE']._serialized_end=2443
-  _globals['_VERDICT']._serialized_start=2445
-  _globals['_VERDICT']._serialized_end=2556
+  _globals['_BASIS']._serialized_start=2364
+  _globals['_BASIS']._serialized_end=2428
+  _globals['_CONFIDENCE']._serialized_start=2430
+  _globals['_CONFIDENCE']._serialized_end=2534
+  _globals['_VERDICT']._serialized_start=2536
+  _globals['_VERDICT']._serialized_end=2647
   _globals['_MONEY']._serialized_start=42
   _globals['_MONEY']._serialized_end=88
   _globals['_LISTING']._serialized_start=91
@@ -54,33 +54,37 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FILTER_ATTRIBUTESENTRY']._serialized_start=321
   _globals['_FILTER_ATTRIBUTESENTRY']._serialized_end=370
   _globals['_COMPARABLE']._serialized_start=558
-  _globals['_COMPARABLE']._serialized_end=808
-  _globals['_READOUT']._serialized_start=810
-  _globals['_READOUT']._serialized_end=852
-  _globals['_VALUATION']._serialized_start=855
-  _globals['_VALUATION']._serialized_end=1242
-  _globals['_VALUEREQUEST']._serialized_start=1244
-  _globals['_VALUEREQUEST']._serialized_end=1351
-  _globals['_VALUERESPONSE']._serialized_start=1353
-  _globals['_VALUERESPONSE']._serialized_end=1410
-  _globals['_VALUEBATCHREQUEST']._serialized_start=1412
-  _globals['_VALUEBATCHREQUEST']._serialized_end=1525
-  _globals['_ITEMERROR']._serialized_start=1527
-  _globals['_ITEMERROR']._serialized_end=1569
-  _globals['_ITEMRESULT']._serialized_start=1571
-  _globals['_ITEMRESULT']._serialized_end=1678
-  _globals['_VALUEBATCHRESPONSE']._serialized_start=1680
-  _globals['_VALUEBATCHRESPONSE']._serialized_end=1741
-  _globals['_FINDCOMPARABLESREQUEST']._serialized_start=1743
-  _globals['_FINDCOMPARABLESREQUEST']._serialized_end=1853
-  _globals['_FINDCOMPARABLESRESPONSE']._serialized_start=1855
-  _globals['_FINDCOMPARABLESRESPONSE']._serialized_end=1945
-  _globals['_DESCRIBEMARKETREQUEST']._serialized_start=1947
-  _globals['_DESCRIBEMARKETREQUEST']._serialized_end=1970
-  _globals['_DESCRIBEMARKETRESPONSE']._serialized_start=1973
-  _globals['_DESCRIBEMARKETRESPONSE']._serialized_end=2271
-  _globals['_DESCRIBEMARKETRESPONSE_CATEGORIESENTRY']._serialized_start=2222
-  _globals['_DESCRIBEMARKETRESPONSE_CATEGORIESENTRY']._serialized_end=2271
-  _globals['_VALUATIONSERVICE']._serialized_start=2559
-  _globals['_VALUATIONSERVICE']._serialized_end=2897
+  _globals['_COMPARABLE']._serialized_end=823
+  _globals['_READOUT']._serialized_start=825
+  _globals['_READOUT']._serialized_end=867
+  _globals['_VALUATION']._serialized_start=870
+  _globals['_VALUATION']._serialized_end=1257
+  _globals['_VALUEREQUEST']._serialized_start=1259
+  _globals['_VALUEREQUEST']._serialized_end=1366
+  _globals['_VALUERESPONSE']._serialized_start=1368
+  _globals['_VALUERESPONSE']._serialized_end=1425
+  _globals['_VALUEBATCHREQUEST']._serialized_start=1427
+  _globals['_VALUEBATCHREQUEST']._serialized_end=1540
+  _globals['_ITEMERROR']._serialized_start=1542
+  _globals['_ITEMERROR']._serialized_end=1584
+  _globals['_ITEMRESULT']._serialized_start=1586
+  _globals['_ITEMRESULT']._serialized_end=1693
+  _globals['_VALUEBATCHRESPONSE']._serialized_start=1695
+  _globals['_VALUEBATCHRESPONSE']._serialized_end=1756
+  _globals['_FINDCOMPARABLESREQUEST']._serialized_start=1758
+  _globals['_FINDCOMPARABLESREQUEST']._serialized_end=1868
+  _globals['_FINDCOMPARABLESRESPONSE']._serialized_start=1870
+  _globals['_FINDCOMPARABLESRESPONSE']._serialized_end=1960
+  _globals['_DESCRIBEMARKETREQUEST']._serialized_start=1962
+  _globals['_DESCRIBEMARKETREQUEST']._serialized_end=1985
+  _globals['_DESCRIBEMARKETRESPONSE']._serialized_start=1988
+  _globals['_DESCRIBEMARKETRESPONSE']._serialized_end=2286
+  _globals['_DESCRIBEMARKETRESPONSE_CATEGORIESENTRY']._serialized_start=2237
+  _globals['_DESCRIBEMARKETRESPONSE_CATEGORIESENTRY']._serialized_end=2286
+  _globals['_GETTHUMBNAILREQUEST']._serialized_start=2288
+  _globals['_GETTHUMBNAILREQUEST']._serialized_end=2324
+  _globals['_GETTHUMBNAILRESPONSE']._serialized_start=2326
+  _globals['_GETTHUMBNAILRESPONSE']._serialized_end=2362
+  _globals['_VALUATIONSERVICE']._serialized_start=2650
+  _globals['_VALUATIONSERVICE']._serialized_end=3071
 # @@protoc_insertion_point(module_scope)

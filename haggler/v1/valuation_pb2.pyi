@@ -266,6 +266,7 @@ class Comparable(_message.Message):
     CATEGORY_FIELD_NUMBER: _builtins.int
     CONDITION_FIELD_NUMBER: _builtins.int
     DATE_FIELD_NUMBER: _builtins.int
+    PHOTO_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     title: _builtins.str
     basis: Global___Basis.ValueType
@@ -279,6 +280,8 @@ class Comparable(_message.Message):
     condition: _builtins.str
     date: _builtins.str
     """YYYY-MM-DD, or empty."""
+    photo: _builtins.str
+    """Names its first photo, for `GetThumbnail`. Empty if it has none."""
     @_builtins.property
     def price(self) -> Global___Money:
         """Its sold price if it has one, else its asking price."""
@@ -303,10 +306,11 @@ class Comparable(_message.Message):
         category: _builtins.str = ...,
         condition: _builtins.str = ...,
         date: _builtins.str = ...,
+        photo: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["adjusted_price", b"adjusted_price", "price", b"price"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjusted_price", b"adjusted_price", "basis", b"basis", "category", b"category", "condition", b"condition", "date", b"date", "id", b"id", "price", b"price", "similarity", b"similarity", "title", b"title", "url", b"url", "weight", b"weight"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjusted_price", b"adjusted_price", "basis", b"basis", "category", b"category", "condition", b"condition", "date", b"date", "id", b"id", "photo", b"photo", "price", b"price", "similarity", b"similarity", "title", b"title", "url", b"url", "weight", b"weight"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -708,3 +712,47 @@ class DescribeMarketResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DescribeMarketResponse: _TypeAlias = DescribeMarketResponse  # noqa: Y015
+
+@_typing.final
+class GetThumbnailRequest(_message.Message):
+    """Asks for a thumbnail."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PHOTO_FIELD_NUMBER: _builtins.int
+    photo: _builtins.str
+    """A comparable's `photo`."""
+    def __init__(
+        self,
+        *,
+        photo: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["photo", b"photo"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetThumbnailRequest: _TypeAlias = GetThumbnailRequest  # noqa: Y015
+
+@_typing.final
+class GetThumbnailResponse(_message.Message):
+    """The thumbnail. One name always gives the same picture."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JPEG_FIELD_NUMBER: _builtins.int
+    jpeg: _builtins.bytes
+    """At most 192 pixels a side."""
+    def __init__(
+        self,
+        *,
+        jpeg: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["jpeg", b"jpeg"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetThumbnailResponse: _TypeAlias = GetThumbnailResponse  # noqa: Y015

@@ -55,6 +55,11 @@ class ValuationServiceStub:
                 request_serializer=haggler_dot_v1_dot_valuation__pb2.DescribeMarketRequest.SerializeToString,
                 response_deserializer=haggler_dot_v1_dot_valuation__pb2.DescribeMarketResponse.FromString,
                 _registered_method=True)
+        self.GetThumbnail = channel.unary_unary(
+                '/haggler.v1.ValuationService/GetThumbnail',
+                request_serializer=haggler_dot_v1_dot_valuation__pb2.GetThumbnailRequest.SerializeToString,
+                response_deserializer=haggler_dot_v1_dot_valuation__pb2.GetThumbnailResponse.FromString,
+                _registered_method=True)
 
 
 class ValuationServiceServicer:
@@ -89,6 +94,13 @@ class ValuationServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetThumbnail(self, request, context):
+        """Fetches a small copy of a comparable's photo.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ValuationServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -111,6 +123,11 @@ def add_ValuationServiceServicer_to_server(servicer, server):
                     servicer.DescribeMarket,
                     request_deserializer=haggler_dot_v1_dot_valuation__pb2.DescribeMarketRequest.FromString,
                     response_serializer=haggler_dot_v1_dot_valuation__pb2.DescribeMarketResponse.SerializeToString,
+            ),
+            'GetThumbnail': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetThumbnail,
+                    request_deserializer=haggler_dot_v1_dot_valuation__pb2.GetThumbnailRequest.FromString,
+                    response_serializer=haggler_dot_v1_dot_valuation__pb2.GetThumbnailResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -222,6 +239,33 @@ class ValuationService:
             '/haggler.v1.ValuationService/DescribeMarket',
             haggler_dot_v1_dot_valuation__pb2.DescribeMarketRequest.SerializeToString,
             haggler_dot_v1_dot_valuation__pb2.DescribeMarketResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetThumbnail(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haggler.v1.ValuationService/GetThumbnail',
+            haggler_dot_v1_dot_valuation__pb2.GetThumbnailRequest.SerializeToString,
+            haggler_dot_v1_dot_valuation__pb2.GetThumbnailResponse.FromString,
             options,
             channel_credentials,
             insecure,
