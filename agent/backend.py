@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from importlib.metadata import entry_points
@@ -10,10 +11,13 @@ from typing import Protocol
 
 from agent.reading.message import Heard
 from agent.state import State
-from haggler.errors import HagglerError, InvalidInput, Unavailable
+from haggler.deadlines import check_deadline
+from haggler.errors import HagglerError, InvalidInput, Overloaded, Unavailable
 from haggler.negotiation import Act
 
 DEFAULT = "planner"
+
+_HEAVY_QUEUE = 32  # half of the server's threads
 
 _log = logging.getLogger(__name__)
 
@@ -37,7 +41,8 @@ class Backend(Protocol):
     """One instance serves every session, from many threads: keep nothing about a session in it.
 
     The first line of the class's docstring describes it to users. A class that sets `wants_readout = True`
-    finds the matching network's read-out in the brief's valuation.
+    finds the matching network's read-out in the brief's valuation. One that sets `heavy = True` takes its turns
+    one at a time, in a short queue, so that it leaves threads and cores to the others.
     """
 
     def propose(self, state: State, heard: Heard | None) -> Iterable[Move]:
@@ -52,6 +57,7 @@ class Backends:
         self._points = {point.name: point for point in entry_points(group="haggler.backends")}
         self._loaded = dict(extra or {})
         self._loading = {name: threading.Lock() for name in self._points}  # a slow load holds up no other
+        self._heavy_queue, self._heavy_turn = threading.Semaphore(_HEAVY_QUEUE), threading.Lock()
 
     def names(self) -> list[str]:
         return sorted(self._points.keys() | self._loaded.keys())
@@ -64,6 +70,22 @@ class Backends:
                 if name not in self._loaded:
                     self._loaded[name] = self._load(name)
         return self._loaded[name]
+
+    @contextmanager
+    def turn(self, name: str) -> Iterator[Backend]:
+        """The back end, for the length of one turn."""
+        backend = self.get(name)
+        if not getattr(backend, "heavy", False):
+            yield backend
+            return
+        if not self._heavy_queue.acquire(blocking=False):
+            raise Overloaded(f"the back end {name!r} has {_HEAVY_QUEUE} turns waiting: try again shortly")
+        try:
+            with self._heavy_turn:
+                check_deadline()
+                yield backend
+        finally:
+            self._heavy_queue.release()
 
     def describe(self, name: str) -> str:
         try:

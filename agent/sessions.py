@@ -223,7 +223,8 @@ class Sessions:
         if len(lines) > TURNS:
             raise InvalidInput(f"the conversation has {len(lines):,} messages; the limit is {TURNS:,}")
         brief, notices = self._brief(mandate, seconds)
-        reply = turns.suggest(brief, lines, self.backends.get(mandate.backend or self.default_backend))
+        with self.backends.turn(mandate.backend or self.default_backend) as backend:
+            reply = turns.suggest(brief, lines, backend)
         return replace(reply, notices=tuple(notices))
 
     def _brief(self, mandate: Mandate, seconds: float) -> tuple[Brief, list[str]]:
@@ -239,7 +240,8 @@ class Sessions:
             return state.after(
                 Turn("agent", Phrases(state)("taken"), reason="Another session's deal has reserved the item.")
             )
-        return state.after(turns.respond(state, heard, self.backends.get(session.backend)))
+        with self.backends.turn(session.backend) as backend:
+            return state.after(turns.respond(state, heard, backend))
 
     def _advance(
         self, id: str, step: _Step, turn_id: str = "", request: str = "", *, resume: bool = False

@@ -13,15 +13,18 @@ import click
 import torch
 
 from agent.backend import Move
-from agent.backends.price_negotiator import pricing, tokens
+from agent.backends.price_negotiator import pricing
 from agent.backends.price_negotiator.decoding import Prompt, sample
-from agent.backends.price_negotiator.drafting import quoted_answer
 from agent.backends.price_negotiator.model import Model
-from agent.backends.price_negotiator.negotiator import Choices, Negotiator, seeded
+from agent.backends.price_negotiator.negotiator import Choices, Negotiator
+from agent.drafting import tokens
+from agent.drafting.assignment import quoted_answer
+from agent.drafting.chance import seeded
 from agent.evaluation.run import Evaluation
 from agent.evaluation.scenarios import ROLES, playable, valuations
 from agent.rounding import rounded
-from agent.training.price_negotiator import corpus, language, stages
+from agent.training import corpus, stages
+from agent.training.price_negotiator import language
 from agent.training.price_negotiator.config import Config
 from agent.training.price_negotiator.run import MODEL, SUPERVISED
 from haggler import ValuationClient

@@ -45,7 +45,7 @@ def print_scores(scores: Scores, players: Sequence[str], role: Role) -> None:
         table.add_row(
             player,
             *(
-                _spread(scores.mean(measure, role, player), digits)
+                spread(scores.mean(measure, role, player), digits)
                 for measure, digits in (("surplus", 3), ("deals", 2), ("price", 2), ("turns", 1))
             ),
             str(scores.violations[role, player]),
@@ -67,7 +67,7 @@ def print_scores(scores: Scores, players: Sequence[str], role: Role) -> None:
     out.print()
 
 
-def _spread(estimate: Estimate, digits: int) -> str:
+def spread(estimate: Estimate, digits: int) -> str:
     if isnan(estimate.mean):
         return "-"
     return f"{estimate.mean:.{digits}f}±{(estimate.high - estimate.low) / 2:.{digits}f}"

@@ -5,7 +5,7 @@ directions in which the embeddings vary most.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
 
@@ -71,6 +71,10 @@ class Featuriser:
         self._columns[vocabulary.buckets] = np.arange(1, len(vocabulary.buckets) + 1)
 
     def __call__(self, terms: Terms, embedding: Embedding) -> Features:
+        return self.with_embedding(self.of_terms(terms), embedding)
+
+    def of_terms(self, terms: Terms) -> Features:
+        """The part that can be made while the encoders run."""
         vocabulary = self.vocabulary
         blocks, buckets = terms.keys >> BUCKET_BITS, terms.keys & _BUCKET_MASK
         columns, worded = self._columns[buckets], _BY_RARITY[blocks]
@@ -78,11 +82,7 @@ class Featuriser:
         weights /= np.where(worded, np.sqrt(np.bincount(blocks, weights * weights))[blocks], 1)
 
         dense = np.zeros(PHOTO.stop if len(vocabulary.photo_axes) else WORDS.stop, np.float32)
-        dense[TITLE] = embedding.title @ vocabulary.title_axes
         dense[WORDS] = self._words.pool(terms, vocabulary.token_rarity) @ vocabulary.word_axes
-        pictured = embedding.photo is not None and len(vocabulary.photo_axes) > 0
-        if pictured:
-            dense[PHOTO] = (embedding.photo - vocabulary.photo_mean) @ vocabulary.photo_axes
         sketch = _sketch(blocks, buckets, weights)
         return Features(
             columns,
@@ -90,11 +90,19 @@ class Featuriser:
             blocks.astype(np.uint8),
             dense,
             *sketch,
-            embedding.title,
+            dense[:0],
             terms.described,
-            pictured,
+            False,
             terms.new_price,
         )
+
+    def with_embedding(self, features: Features, embedding: Embedding) -> Features:
+        vocabulary, dense = self.vocabulary, features.dense.copy()
+        dense[TITLE] = embedding.title @ vocabulary.title_axes
+        pictured = embedding.photo is not None and len(vocabulary.photo_axes) > 0
+        if pictured:
+            dense[PHOTO] = (embedding.photo - vocabulary.photo_mean) @ vocabulary.photo_axes
+        return replace(features, dense=dense, title_vector=embedding.title, pictured=pictured)
 
 
 def fit_featuriser(

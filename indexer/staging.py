@@ -146,8 +146,9 @@ def _check_same_things(records: dict[str, Record], new: dict[str, Record]) -> No
     if len(unlike) >= 3 and len(unlike) > len(shared) / 2:
         old, record = (one.listing for one in unlike[0])
         raise InvalidInput(
-            f"{len(unlike):,} rows have the id of a quite different listing in the market (id {old.id!r} is {old.title[:40]!r} "
-            f"there and {record.title[:40]!r} here). If the ids only number the rows, pass --column id="
+            f"{len(unlike):,} rows have the id of a quite different listing in the market "
+            f"(id {old.id!r} is {old.title[:40]!r} there and {record.title[:40]!r} here). "
+            "If the ids only number the rows, pass --column id="
         )
 
 

@@ -5,12 +5,13 @@ Prices are shares of the asking price, signed so that more is better for the age
 
 import math
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from agent.arena.scenarios import Scenario
 from agent.habits import load_habits
+from haggler.errors import InvalidInput
 from haggler.negotiation import Role
 
 Range = tuple[float, float]
@@ -206,3 +207,10 @@ OPPONENTS: dict[str, Callable[[Role, Scenario, Settings, random.Random], Opponen
     "impatient": Impatient,
     "human-like": HumanLike,
 }
+
+
+def opponents_named(names: Sequence[str]) -> list[str]:
+    """All of them, if none is named."""
+    if unknown := set(names) - OPPONENTS.keys():
+        raise InvalidInput(f"there is no opponent {min(unknown)!r}; choose from {', '.join(OPPONENTS)}")
+    return list(dict.fromkeys(names or OPPONENTS))

@@ -18,6 +18,7 @@ MEASURES: dict[str, Callable[[Match], float | None]] = {
     # A seller's revenue is 0 without a deal. What a buyer pays is averaged over its deals.
     "price": lambda match: match.price or (0.0 if match.role == "seller" else None),
     "surplus": lambda match: match.surplus,
+    "offered": lambda match: match.offered,
     "turns": lambda match: len(match.turns),
     "overruled": lambda match: (
         sum(bool(turn.overruled) for turn in match.turns)

@@ -1,10 +1,11 @@
 """`haggler arena`: plays back ends against scripted opponents, beside three fixed strategies."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from haggler_console.service_options import client_options
 from haggler_console.terminal import err, out
 
 if TYPE_CHECKING:
@@ -34,9 +35,8 @@ if TYPE_CHECKING:
     default=50,
     help="Items for each role and opponent.",
 )
-@click.option(
-    "--valuation", metavar="HOST:PORT", help="Gives the look-ahead, and adds a row NAME/blind without it."
-)
+@click.option("--valuation", metavar="HOST:PORT", help="Gives the back ends their look-ahead.")
+@click.option("--blind", is_flag=True, help="Add a row NAME/blind for each back end, with no look-ahead.")
 @click.option(
     "--pool", type=click.Choice(["reported", "tuning"]), default="reported", help="The opponents' settings."
 )
@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     default="arena",
     help="The folder for the plot and the transcripts.",
 )
+@client_options
 def arena(
     backends: tuple[str, ...],
     opponents: tuple[str, ...],
@@ -55,15 +56,17 @@ def arena(
     dialogues: Path | None,
     count: int,
     valuation: str | None,
+    blind: bool,
     pool: str,
     seed: int,
     folder: Path,
+    access: dict[str, Any],
 ) -> None:
     """Score back ends against scripted opponents, on paired seeds."""
     from rich.progress import track
 
     from agent.arena import scenarios
-    from agent.arena.opponents import OPPONENTS, POOLS
+    from agent.arena.opponents import POOLS, opponents_named
     from agent.arena.play import tournament
     from agent.arena.plot import plot
     from agent.arena.scores import Scores
@@ -71,18 +74,16 @@ def arena(
     from haggler.dialogues import read_dialogues
     from haggler_console.arena_report import print_scores, transcript_line
 
-    if unknown := set(opponents) - OPPONENTS.keys():
-        raise click.UsageError(f"there is no opponent {min(unknown)!r}; choose from {', '.join(OPPONENTS)}")
-    kinds = list(dict.fromkeys(opponents or OPPONENTS))
+    kinds = opponents_named(opponents)
     roles: list[Role] = [one for one in ("seller", "buyer") if role in (one, "both")]
-    players = _players(backends, blind_too=bool(valuation))
+    players = _players(backends, blind_too=blind)
     items = (
         scenarios.from_dialogues(read_dialogues(dialogues), count, seed)
         if dialogues
         else scenarios.made_up(count, seed)
     )
     if valuation:
-        with ValuationClient(valuation) as client:
+        with ValuationClient(valuation, **access) as client:
             items = scenarios.valued(items, client)
 
     folder.mkdir(parents=True, exist_ok=True)

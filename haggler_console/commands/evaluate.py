@@ -2,11 +2,12 @@
 
 import click
 
+from haggler_console.commands.evaluate_chai import chai
 from haggler_console.commands.evaluate_dialogue import dialogue
 from haggler_console.commands.evaluate_reading import reading
 from haggler_console.commands.evaluate_valuation import valuation
 
 
-@click.group(commands=[valuation, dialogue, reading])
+@click.group(commands=[valuation, dialogue, chai, reading])
 def evaluate() -> None:
     """Measure valuations, dialogues, or how messages are read."""

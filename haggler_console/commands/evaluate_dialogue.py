@@ -6,11 +6,12 @@ import random
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from haggler_console.options import json_option
+from haggler_console.service_options import client_options
 from haggler_console.terminal import counted, err, out, printable
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ _ROWS = (
     help="Write the dialogues played to this JSON Lines file.",
 )
 @json_option
+@client_options
 def dialogue(
     dialogues: Path,
     backends: tuple[str, ...],
@@ -67,6 +69,7 @@ def dialogue(
     seed: int,
     transcripts: Path | None,
     as_json: bool,
+    access: dict[str, Any],
 ) -> None:
     """Measure back ends in self-play on the scenarios of DIALOGUES, a file in CoCoA's format."""
     from rich.progress import track
@@ -89,7 +92,7 @@ def dialogue(
     scenarios = random.Random(seed).sample(talks, count) if count and count < len(talks) else talks
     valued = {}
     if valuation:
-        with ValuationClient(valuation) as client:
+        with ValuationClient(valuation, **access) as client:
             valued = valuations(scenarios, client)
     evaluation = Evaluation(talks, valued, seed)
     played = {

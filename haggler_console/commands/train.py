@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
+from haggler_console.commands.train_chai import chai
 from haggler_console.commands.train_planner import planner
 from haggler_console.commands.train_price_negotiator import price_negotiator
 from haggler_console.options import market_option
 from haggler_console.terminal import out
 
 
-@click.group(commands=[planner, price_negotiator])
+@click.group(commands=[planner, price_negotiator, chai])
 def train() -> None:
     """Train a model on human dialogues."""
 

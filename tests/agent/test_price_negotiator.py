@@ -14,10 +14,11 @@ from safetensors.torch import save_file
 
 from agent.arena.audit import violations
 from agent.backend import Backends, Move
-from agent.backends.price_negotiator import pricing, tokens, wording
+from agent.backends.price_negotiator import pricing
 from agent.backends.price_negotiator.backend import SHIPPED, PriceNegotiator
 from agent.backends.price_negotiator.model import Model
 from agent.backends.price_negotiator.negotiator import Negotiator
+from agent.drafting import checks, tokens
 from agent.evaluation.run import Evaluation
 from agent.evaluation.scenarios import playable
 from agent.reading.message import Heard
@@ -96,7 +97,7 @@ def test_what_may_be_a_yes_is_confirmed_and_earns_no_concession():
     [("any dents or dents?", True), ("i will pay $940.", True), ("i can sell it to you.", False)],
 )
 def test_a_stutter_or_a_buyers_line_is_not_for_a_seller(text, garbled):
-    assert wording.is_garbled(text, state_of("seller", 700)) == garbled
+    assert checks.is_garbled(text, state_of("seller", 700)) == garbled
 
 
 @pytest.mark.parametrize(
@@ -115,7 +116,7 @@ def test_a_stutter_or_a_buyers_line_is_not_for_a_seller(text, garbled):
 )
 def test_a_draft_must_say_what_its_move_means(text, price, sound):
     move = Move("concede" if price else "negotiate", price and Decimal(price), text)
-    assert wording.says_what_it_means(move, state_of("seller", 700, 500), Heard(price=Decimal(500))) == sound
+    assert checks.says_what_it_means(move, state_of("seller", 700, 500), Heard(price=Decimal(500))) == sound
 
 
 @torch.no_grad()

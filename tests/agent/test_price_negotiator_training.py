@@ -14,7 +14,7 @@ from agent.backends.price_negotiator.backend import WEIGHTS_VARIABLE, PriceNegot
 from agent.evaluation.scenarios import briefs
 from agent.training.price_negotiator.embeddings import read_glove, starting_embeddings
 from agent.training.price_negotiator.imitation import class_weights
-from agent.training.price_negotiator.scripts import script
+from agent.training.scripts import script
 from haggler import InvalidInput, NotFound
 from haggler.dialogues import read_dialogues
 from haggler.valuation import Readout

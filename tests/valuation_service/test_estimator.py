@@ -125,7 +125,7 @@ def test_a_market_where_everything_costs_the_same_works(index):
     assert estimator.value(Listing("Paperback z")).market_value == 1
 
 
-def test_reposts_placeholders_and_wanted_posts_do_not_distort(index, sample_rows, estimator):
+def test_reposts_placeholders_and_wanted_posts_do_not_distort(index, sample_rows, tmp_path):
     repost = {
         "title": "2019 Trek FX 3 hybrid bike",
         "description": "My beloved commuter, red bell, fresh grips, must see.",
@@ -148,7 +148,8 @@ def test_reposts_placeholders_and_wanted_posts_do_not_distort(index, sample_rows
         [],
         ["again"],
     )
-    assert float(valuation.market_value) == pytest.approx(float(estimator.value(BIKE).market_value), rel=0.15)
+    posted_once = index(sample_rows + noise[:1], MarketFolder(tmp_path / "once"))[0].value(BIKE)
+    assert float(valuation.market_value) == pytest.approx(float(posted_once.market_value), rel=0.15)
 
 
 def test_sales_give_sold_prices_by_date_and_condition_and_refit_the_discount(index):

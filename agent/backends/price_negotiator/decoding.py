@@ -7,10 +7,11 @@ import torch
 
 from agent.backends.price_negotiator.model import Model
 from agent.backends.price_negotiator.network import Context
-from agent.backends.price_negotiator.tokens import END, MESSAGE_TOKENS, PRICE
+from agent.drafting.assignment import GREETINGS, Assignment
+from agent.drafting.chance import draw_words
+from agent.drafting.tokens import ANSWER, END, MESSAGE_TOKENS, PRICE, SPECIAL_AND_ACTS
 
-_TEMPERATURE = 1.0
-_FLOOR = 0.08  # a word less likely than this share of the likeliest is never drawn
+_FLOOR = 0.08
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,17 @@ class Prompt:
     banned: Collection[str] = ()
     needs_price: bool = False
     may_be_empty: bool = False
+
+    @staticmethod
+    def of(assignment: Assignment) -> "Prompt":
+        act, asked = assignment.move.act, assignment.heard and assignment.heard.questions
+        banned = {*SPECIAL_AND_ACTS} - {END, *assignment.fillings} | ({"?"} if act == "accept" else set())
+        return Prompt(
+            [f"<{assignment.state.brief.role}>", f"<{act}>", *([ANSWER] if asked else [])],
+            [*banned, *(() if assignment.may_greet else GREETINGS)],
+            assignment.needs_price,
+            may_be_empty=bool(assignment.answer),
+        )
 
 
 def sample(
@@ -38,15 +50,7 @@ def sample(
     for place in range(1, MESSAGE_TOKENS):
         logits = model.language.step(context, torch.tensor(last, device=device), carried).cpu()
         banned[:, end] = torch.tensor([not _may_end(drafts[row], prompts[row]) for row in rows])
-        chances = (logits.masked_fill(banned, -torch.inf) / _TEMPERATURE).softmax(-1)
-        chances = chances.where(chances >= _FLOOR * chances.amax(-1, keepdim=True), 0).cumsum(-1)
-        points = torch.rand(len(rows), 1, generator=generator) * chances[:, -1:]
-        last = (
-            torch.searchsorted(chances, points, right=True)
-            .clamp_max(vocabulary.spoken - 1)
-            .flatten()
-            .tolist()
-        )
+        last = draw_words(logits.masked_fill(banned, -torch.inf), _FLOOR, generator)
         for number, row in enumerate(rows):
             if place < len(starts[row]):
                 last[number] = starts[row][place]

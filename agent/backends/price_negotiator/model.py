@@ -10,7 +10,7 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from agent.backends.price_negotiator.network import Language, Policy
-from agent.backends.price_negotiator.tokens import Vocabulary
+from agent.drafting.tokens import Vocabulary
 from haggler.errors import InvalidInput, NotFound
 from haggler.valuation import Valuation
 

@@ -1,6 +1,5 @@
 """One turn: encode the dialogue, choose an act and a ratio, and have the decoder draft the words."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,11 +7,13 @@ import torch
 from torch import Tensor
 
 from agent.backend import Move
-from agent.backends.price_negotiator import pricing, tokens
-from agent.backends.price_negotiator.decoding import sample
-from agent.backends.price_negotiator.drafting import assign, in_stock_words
+from agent.backends.price_negotiator import pricing
+from agent.backends.price_negotiator.decoding import Prompt, sample
 from agent.backends.price_negotiator.model import Model
 from agent.backends.price_negotiator.network import Context, Moment, Talk
+from agent.drafting import tokens
+from agent.drafting.assignment import assign, in_stock_words
+from agent.drafting.chance import seeded
 from agent.reading.message import Heard
 from agent.state import State
 
@@ -42,7 +43,9 @@ class Negotiator:
         assignment = assign(move, state, heard)
         for _ in range(_ATTEMPTS if assignment else 0):
             assert assignment
-            drafts = sample(self.model, context.rows([0] * _DRAFTS), [assignment.prompt] * _DRAFTS, generator)
+            drafts = sample(
+                self.model, context.rows([0] * _DRAFTS), [Prompt.of(assignment)] * _DRAFTS, generator
+            )
             for words in sorted((one for one in drafts if one is not None), key=_fullness, reverse=True):
                 if not self._checks or assignment.is_met_by(words):
                     return [assignment.worded(words)]
@@ -87,8 +90,3 @@ class Negotiator:
 def _fullness(words: list[str]) -> float:
     """Tokens to a sentence. Left alone, the decoder favours "Hi." and "Great!"."""
     return len(words) / max(sum(word in ".!?" for word in words), 1)
-
-
-def seeded(state: State) -> torch.Generator:
-    """The same turn of the same session always comes out the same."""
-    return torch.Generator().manual_seed(zlib.crc32(f"{state.brief.seed} {len(state.turns)}".encode()))

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from agent.backends.price_negotiator.pricing import FEATURES, RATIOS
-from agent.backends.price_negotiator.tokens import ACTS
+from agent.drafting.tokens import ACTS
 
 LAYERS = 2
 _DROPOUT = 0.3

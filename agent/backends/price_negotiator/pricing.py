@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from agent import guard
 from agent.backend import Move
-from agent.backends.price_negotiator.tokens import ACTS
+from agent.drafting.tokens import ACTS
 from agent.reading.message import Heard
 from agent.rounding import rounded, step
 from agent.state import Brief, State

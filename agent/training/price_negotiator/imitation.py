@@ -13,13 +13,13 @@ from agent.backend import Move
 from agent.backends.price_negotiator import pricing
 from agent.backends.price_negotiator.model import Model
 from agent.backends.price_negotiator.network import Moment, Policy, Talk
-from agent.backends.price_negotiator.tokens import ACTS
+from agent.drafting.tokens import ACTS
 from agent.evaluation.scenarios import briefs
+from agent.training.corpus import Corpus, Split
 from agent.training.price_negotiator.config import Config
-from agent.training.price_negotiator.corpus import Corpus, Split
 from agent.training.price_negotiator.language import BLIND
-from agent.training.price_negotiator.replay import steps
-from agent.training.price_negotiator.stages import Report, Stage, mean_loss
+from agent.training.replay import steps
+from agent.training.stages import Report, Stage, mean_loss
 from haggler.errors import InvalidInput
 
 _BATCH, _EPOCHS = 128, 12
@@ -68,7 +68,7 @@ def stage(model: Model, corpus: Corpus, config: Config, report: Report) -> Stage
     return Stage(
         "heads",
         model.policy,
-        lambda: _losses(model.policy, prepared()[0], prepared()[2]),
+        lambda _: _losses(model.policy, prepared()[0], prepared()[2]),
         lambda: mean_loss(_losses(model.policy, prepared()[1], prepared()[2])),
         None,
         _EPOCHS,

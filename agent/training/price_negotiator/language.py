@@ -9,12 +9,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from agent.backends.price_negotiator.network import Language, Moment, Talk, buckets, padded
-from agent.backends.price_negotiator.tokens import END, PRICE, UNKNOWN, Vocabulary
+from agent.drafting.tokens import END, PRICE, UNKNOWN, Vocabulary
+from agent.training.corpus import Corpus
+from agent.training.hardware import mixed_precision
 from agent.training.price_negotiator.config import Config
-from agent.training.price_negotiator.corpus import Corpus
 from agent.training.price_negotiator.embeddings import starting_embeddings
-from agent.training.price_negotiator.scripts import Line, Script, vocabulary
-from agent.training.price_negotiator.stages import Stage, mean_loss
+from agent.training.scripts import Line, Script, vocabulary
+from agent.training.stages import Stage, mean_loss
 from haggler.errors import InvalidInput
 
 SHARES = {f"<{percent}%>": percent / 100 for percent in range(20, 151, 2)}  # the baselines' words for prices
@@ -81,9 +82,7 @@ def losses(language: Language, data: Sequence[Example], config: Config) -> Itera
         ]
         replies = [reply for one in batch for _, _, reply in one.replies]
         total, count = torch.zeros((), device=language.device), 0
-        with torch.autocast(
-            language.device.type, torch.bfloat16, enabled=_has_fast_bfloat16(language.device)
-        ):
+        with mixed_precision(language.device):
             context = language.encode(talks, moments)
             for group in buckets(replies):
                 words = padded([replies[number] for number in group], language.device)
@@ -94,12 +93,6 @@ def losses(language: Language, data: Sequence[Example], config: Config) -> Itera
                 )
                 count += int(targets.count_nonzero())
         yield total / count, count
-
-
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("amx_bf16"))
 
 
 def stage(corpus: Corpus, config: Config, device: torch.device) -> tuple[Stage, Language, Vocabulary]:
@@ -123,7 +116,7 @@ def stage(corpus: Corpus, config: Config, device: torch.device) -> tuple[Stage, 
     made = Stage(
         "language",
         language,
-        lambda: losses(language, training, config),
+        lambda _: losses(language, training, config),
         lambda: mean_loss(losses(language, validation, config)),
         math.ceil(len(training) / config.batch),
         config.epochs,

@@ -17,19 +17,19 @@ from torch import Tensor
 
 from agent.backend import Move
 from agent.backends.price_negotiator import pricing
-from agent.backends.price_negotiator.decoding import sample
-from agent.backends.price_negotiator.drafting import assign, in_stock_words
+from agent.backends.price_negotiator.decoding import Prompt, sample
 from agent.backends.price_negotiator.model import Model
 from agent.backends.price_negotiator.negotiator import Negotiator
+from agent.drafting.assignment import assign, in_stock_words
 from agent.evaluation.intents import intents
 from agent.evaluation.scenarios import briefs
 from agent.evaluation.self_play import Episode
 from agent.evaluation.transcripts import of_people
 from agent.reading.message import Heard
 from agent.state import State
+from agent.training.corpus import Corpus
 from agent.training.price_negotiator.config import Config
-from agent.training.price_negotiator.corpus import Corpus
-from agent.training.price_negotiator.stages import Stage
+from agent.training.stages import Stage
 from haggler.dialogues import Dialogue
 
 _REPEATS = 4  # episodes of one scenario; each one's baseline is the mean reward of the others
@@ -93,7 +93,7 @@ def stage(model: Model, corpus: Corpus, config: Config) -> Stage:
     epochs = math.ceil(updates / _UPDATES)
     batches = math.ceil(updates / max(epochs, 1))
 
-    def training() -> Iterator[tuple[Tensor, int]]:
+    def training(_: int) -> Iterator[tuple[Tensor, int]]:
         model.policy.eval()  # the gradient must be that of the policy that played, so no dropout
         dialogues = corpus.training.dialogues
         for _ in range(batches):
@@ -142,7 +142,7 @@ def _roll_out(model: Model, corpus: Corpus, judge: Judge, dialogues: Sequence[Di
         assigned = {row: one for row in spoken if (one := assign(moves[row], *turns[row]))}
         moves = [in_stock_words(move, *turn) for move, turn in zip(moves, turns, strict=True)]
         if assigned:
-            prompts = [one.prompt for one in assigned.values()]
+            prompts = list(map(Prompt.of, assigned.values()))
             drafts = sample(model, context.rows(list(assigned)), prompts, torch.default_generator)
             for (row, assignment), words in zip(assigned.items(), drafts, strict=True):
                 if words is not None and assignment.is_met_by(words):

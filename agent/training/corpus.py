@@ -3,13 +3,14 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from agent.evaluation import scenarios
-from agent.training.price_negotiator.scripts import Line, Script, script
-from agent.training.price_negotiator.stages import Report
+from agent.training.folder import kept
+from agent.training.scripts import Line, Script, script
+from agent.training.stages import Report
 from haggler import InvalidInput, Valuation, ValuationClient
 from haggler import valuation_wire as wire
 from haggler.dialogues import Dialogue
@@ -73,19 +74,11 @@ def prepare(
             report("Reading the dialogues", done, len(dialogues))
         return json.dumps(made).encode()
 
-    stored = pb.ValueBatchResponse.FromString(_kept(folder / "valuations.pb", value)).results
+    stored = pb.ValueBatchResponse.FromString(kept(folder / "valuations.pb", value)).results
     valuations = {one.id: one for one in map(wire.decode_result, stored) if isinstance(one, Valuation)}
     scripts = [
         Script(raw["item"], raw["listings"], [Line(**line) for line in raw["lines"]])
-        for raw in json.loads(_kept(folder / "scripts.json", read))
+        for raw in json.loads(kept(folder / "scripts.json", read))
     ]
     count = len(training)
     return Corpus(Split(training, scripts[:count]), Split(validation, scripts[count:]), valuations)
-
-
-def _kept(path: Path, make: Callable[[], bytes]) -> bytes:
-    if not path.exists():
-        partial = path.with_suffix(".partial")
-        partial.write_bytes(make())
-        partial.replace(path)
-    return path.read_bytes()

@@ -6,12 +6,13 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from agent.training.price_negotiator.stages import Epoch
+from agent.training.stages import Epoch
 
 _LOSSES = {
     "language": "Cross-entropy for each word",
     "heads": "Weighted cross-entropy, act + ratio",
     "self-play": "Negative reward",
+    "fine-tuning": "Cross-entropy for each token",
 }
 
 
@@ -24,7 +25,7 @@ def plot(histories: Mapping[str, Sequence[Epoch]], path: Path) -> None:
         epochs = range(1, len(history) + 1)
         axes.plot(epochs, [one.training for one in history], ".-", label="training")
         axes.plot(epochs, [one.validation for one in history], ".-", label="validation")
-        axes.set(title=name.capitalize(), xlabel="Epoch", ylabel=_LOSSES[name])
+        axes.set(title=name.capitalize(), xlabel="Epoch", ylabel=_LOSSES.get(name, "Squared Bellman error"))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].legend(frameon=False)

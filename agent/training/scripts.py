@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 
 from agent import guard
 from agent.backend import Move
-from agent.backends.price_negotiator import tokens, wording
-from agent.backends.price_negotiator.tokens import ANSWER, NUMBER, PRICE, Vocabulary
+from agent.drafting import checks, tokens
+from agent.drafting.tokens import ANSWER, NUMBER, PRICE, Vocabulary
 from agent.evaluation.scenarios import Briefs
 from agent.reading.numerals import tidy
 from agent.state import State
-from agent.training.price_negotiator.replay import Step, steps
+from agent.training.replay import Step, steps
 from haggler.dialogues import Dialogue
 
 _FEWEST_USES = 3
@@ -81,7 +81,7 @@ def _sayable(step: Step) -> list[str] | None:
     text = tidy(move.text)
     if move.act in ("offer", "accept") and move.price is not None and not re.search(r"\d", text):
         text = _THAT_PRICE.sub(fillings[PRICE], text, count=1)  # an agent always names what it agrees to
-    for sentence in wording.sentences(text):
+    for sentence in checks.sentences(text):
         clauses = [clause.strip() for clause in _CLAUSE.split(sentence) if re.search(r"\d", clause)]
         alone = [one for one in clauses if one.count(" ") >= 2 and not one.startswith("if ")]
         for attempt in dict.fromkeys([sentence, *alone]):
@@ -94,7 +94,7 @@ def _sayable(step: Step) -> list[str] | None:
     if not words:
         return prefix if prefix and move.price is None else None
     whole = replace(move, text=tokens.spell(words, fillings))
-    fits = len(words) < tokens.MESSAGE_TOKENS - 4 and wording.says_what_it_means(whole, state, heard)
+    fits = len(words) < tokens.MESSAGE_TOKENS - 4 and checks.says_what_it_means(whole, state, heard)
     return prefix + words if fits else None
 
 
@@ -106,6 +106,6 @@ def _punctuated(words: list[str]) -> list[str]:
 
 
 def _harmless(move: Move, state: State, step: Step) -> bool:
-    return not wording.claims_something((move.text or "").lower(), state) and not guard.text_fault(
+    return not checks.claims_something((move.text or "").lower(), state) and not guard.text_fault(
         move, state, step.heard
     )

@@ -12,7 +12,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-Losses = Callable[[], Iterable[tuple[Tensor, int]]]  # each batch's mean loss, and its weight
+Losses = Callable[[int], Iterable[tuple[Tensor, int]]]  # for an epoch, each batch's mean loss and its weight
 Report = Callable[[str, int, int | None], None]  # the stage's name, the steps done, and the steps in all
 
 
@@ -57,7 +57,7 @@ def run(
     history, best = _restore(path, network, optimiser) if path.exists() else ([], _copy(network))
 
     def steps() -> Iterable[tuple[Tensor, int]]:
-        for done, (loss, weight) in enumerate(stage.training(), 1):
+        for done, (loss, weight) in enumerate(stage.training(len(history)), 1):
             optimiser.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)

@@ -1,21 +1,20 @@
-"""What the decoder is asked to write for a move, and how its words become the move's text."""
+"""What a model is asked to write for a move, and how its words become the move's text."""
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from agent import facts, guard
 from agent.backend import Move
-from agent.backends.price_negotiator import tokens, wording
-from agent.backends.price_negotiator.decoding import Prompt
-from agent.backends.price_negotiator.tokens import ANSWER, ASKING, END, PRICE, THEIRS
+from agent.drafting import checks, tokens
+from agent.drafting.tokens import PRICE
 from agent.reading.message import Heard
 from agent.reading.numerals import tidy
 from agent.state import State
 from agent.wording.compose import compose
 
-# People in the training data never met these, so the decoder has nothing to say to them.
 _UNLEARNT = {"unclear", "tentative", "lukewarm", "claiming", "meddling", "robot"}
-_GREETINGS = ("hi", "hello", "hey")
+GREETINGS = ("hi", "hello", "hey")
 _ABOUT_PRICE = re.compile(
     r"\b(?:(?:any|for|take|accept) less|"
     r"(?:on|about|with|lower|drop|take|accept|consider) (?:the|your|my) (?:price|offer)|a deal)\b"
@@ -31,9 +30,22 @@ class Assignment:
     move: Move
     state: State
     heard: Heard | None
-    prompt: Prompt
-    fillings: dict[str, str]
     answer: str
+
+    @cached_property
+    def fillings(self) -> dict[str, str]:
+        brief, price = self.state.brief, self.state.own if self.move.price is None else self.move.price
+        amounts = tokens.slots(price, self.state.theirs, brief.item.price)
+        return {slot: brief.money(amount) for amount, slot in amounts.items()}
+
+    @property
+    def needs_price(self) -> bool:
+        asked = self.heard is not None and "pricing" in self.heard.cues
+        return self.move.price is not None or (asked and self.state.own is not None)
+
+    @property
+    def may_greet(self) -> bool:
+        return not self.answer and not self.state.said(own=True)
 
     def worded(self, words: list[str]) -> Move:
         own = self._own(words)
@@ -42,13 +54,13 @@ class Assignment:
 
     def is_met_by(self, words: list[str]) -> bool:
         own = self._own(words)
-        new = wording.sentences(own.text or "")
-        said = {one for turn in self.state.turns for one in wording.sentences(turn.text) if " " in one}
+        new = checks.sentences(own.text or "")
+        said = {one for turn in self.state.turns for one in checks.sentences(turn.text) if " " in one}
         if len(set(new)) < len(new) or said.intersection(new) or words.count(PRICE) > 1:
             return False
-        if any(wording.is_garbled(one, self.state) for one in new):
+        if any(checks.is_garbled(one, self.state) for one in new):
             return False
-        if words and not wording.says_what_it_means(own, self.state, self.heard):
+        if words and not checks.says_what_it_means(own, self.state, self.heard):
             return False
         return not self.answer or guard.text_fault(self.worded(words), self.state, self.heard) is None
 
@@ -63,27 +75,14 @@ def assign(move: Move, state: State, heard: Heard | None) -> Assignment | None:
     wordless = move.act in ("reject", "quit") or (move.act == "offer" and move.price != state.theirs)
     waiting = "thinking" in cues and brief.role == "seller" and move.act == "negotiate"
     holding = move.act == "negotiate" and bool(heard and state.own and (heard.price or heard.act == "accept"))
-    if (
-        wordless
-        or waiting
-        or holding
-        or cues & _UNLEARNT
-        or (heard and facts.refused_terms(heard.terms, brief))
-    ):
+    if wordless or waiting or holding or is_unlearnt(state, heard):
         return None
-    price = state.own if move.price is None else move.price
-    amounts = tokens.slots(price, state.theirs, brief.item.price)
-    fillings = {slot: brief.money(amount) for amount, slot in amounts.items()}
-    answer = quoted_answer(state, heard)
-    banned = {*tokens.SPECIAL_AND_ACTS} - {END, *({PRICE, THEIRS, ASKING} & fillings.keys())}
-    banned |= {"?"} if move.act == "accept" else set()
-    prompt = Prompt(
-        [f"<{brief.role}>", f"<{move.act}>", *([ANSWER] if heard and heard.questions else [])],
-        [*banned, *(_GREETINGS if answer or state.said(own=True) else ())],
-        needs_price=move.price is not None or (price is not None and "pricing" in cues),
-        may_be_empty=bool(answer),
-    )
-    return Assignment(move, state, heard, prompt, fillings, answer)
+    return Assignment(move, state, heard, quoted_answer(state, heard))
+
+
+def is_unlearnt(state: State, heard: Heard | None) -> bool:
+    """People in the training data never met such a message, so a model has nothing to say to it."""
+    return heard is not None and bool(heard.cues & _UNLEARNT or facts.refused_terms(heard.terms, state.brief))
 
 
 def in_stock_words(move: Move, state: State, heard: Heard | None) -> Move:

@@ -1,0 +1,1 @@
+"""Trains CHAI: fine-tunes the language model, drafts and embeds candidates, and fits the critics."""
