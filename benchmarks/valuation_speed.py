@@ -82,9 +82,8 @@ def main(source: Path, heldout: Path, folder: Path) -> None:
             print(f"One valuation, {len(sample)} held-out items")
             for name, taken in times.items():
                 median, slow = np.quantile(taken, [0.5, 0.95])
-                print(
-                    f"  {name}: median {median:.1f} ms, p95 {slow:.1f} ms, {median / np.median(times['Haggler, gRPC']):.1f}x Haggler's time"
-                )
+                ratio = median / np.median(times["Haggler, gRPC"])
+                print(f"  {name}: median {median:.2f} ms, p95 {slow:.1f} ms, {ratio:.2f}x Haggler's time")
             print(f"Valuations a second, {len(items):,} items")
             with ThreadPoolExecutor(32) as pool:
                 for name, took in {

@@ -35,7 +35,11 @@ _VERDICT = EnumWire(Verdict, pb.Verdict, "VERDICT")
 
 
 def encode_money(amount: Decimal | None, currency: str) -> pb.Money | None:
-    return None if amount is None else pb.Money(minor_units=to_minor(amount, currency), currency=currency)
+    return None if amount is None else pb.Money(**_money_fields(amount, currency))
+
+
+def _money_fields(amount: Decimal, currency: str) -> dict[str, Any]:
+    return {"minor_units": to_minor(amount, currency), "currency": currency}
 
 
 def decode_money(money: pb.Money) -> Decimal:
@@ -97,21 +101,22 @@ def decode_filter(where: pb.Filter) -> Filter | None:
     )
 
 
-def encode_comparable(comparable: Comparable, currency: str) -> pb.Comparable:
-    return pb.Comparable(
-        id=comparable.id,
-        title=comparable.title,
-        price=encode_money(comparable.price, currency),
-        basis=_BASIS.encode(comparable.basis),
-        weight=comparable.weight,
-        adjusted_price=encode_money(comparable.adjusted_price, currency),
-        similarity=comparable.similarity,
-        url=comparable.url,
-        category=comparable.category,
-        condition=comparable.condition,
-        date=str(comparable.date or ""),
-        photo=comparable.photo,
-    )
+def encode_comparable(comparable: Comparable, currency: str) -> Any:
+    """A `pb.Comparable`'s fields. protobuf takes a dict in half the time that it takes to make and copy a message."""
+    return {
+        "id": comparable.id,
+        "title": comparable.title,
+        "price": _money_fields(comparable.price, currency),
+        "basis": _BASIS.encode(comparable.basis),
+        "weight": comparable.weight,
+        "adjusted_price": _money_fields(comparable.adjusted_price, currency),
+        "similarity": comparable.similarity,
+        "url": comparable.url,
+        "category": comparable.category,
+        "condition": comparable.condition,
+        "date": str(comparable.date or ""),
+        "photo": comparable.photo,
+    }
 
 
 def decode_comparable(comparable: pb.Comparable) -> Comparable:

@@ -58,10 +58,9 @@ def _likely_pairs(rows: np.ndarray, features: Sequence[Features]) -> set[tuple[i
     multipliers = np.random.default_rng(0).integers(2**31, size=(_BANDS, 3), dtype=np.uint32) * 2 + 1
     pairs: set[tuple[int, int]] = set()
     for band in multipliers:
-        signature = sum(
-            (terms * multiplier).min(axis=1).astype(np.uint64) << 16 * at
-            for at, multiplier in enumerate(band)
-        )
+        signature = np.zeros(len(terms), np.uint64)
+        for at, multiplier in enumerate(band):
+            signature += (terms * multiplier).min(axis=1).astype(np.uint64) << 16 * at
         order = np.argsort(signature, kind="stable")
         for gap in (1, 2):
             alike = signature[order[gap:]] == signature[order[:-gap]]

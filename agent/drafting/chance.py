@@ -8,7 +8,6 @@ from torch import Tensor
 from agent.state import State
 
 
-
 def seeded(state: State) -> torch.Generator:
     """The same turn of the same session always comes out the same."""
     return torch.Generator().manual_seed(zlib.crc32(f"{state.brief.seed} {len(state.turns)}".encode()))

@@ -30,8 +30,14 @@ _BEST = re.compile(r"\b(?:best|lowest|highest|least|most|only|no (?:less|more|lo
 _TAKING = re.compile(r"\bi(?:'ll| will| can)? (?:accept|take|do) (?:it|that|your offer)\b(?! for \W?\d)")
 _STUTTER = re.compile(r"\b(\w+)(?:,| or| and)? \1\b")
 _OTHER_ROLE = {
-    "seller": re.compile(r"\bi(?:'\w+)?(?: (?!you)\w+){0,4} (?:pay|buy|spend|purchase|afford|take it)\b"),
-    "buyer": re.compile(r"\bi(?:'\w+)?(?: (?!you)\w+){0,4} (?:sell|give it|let it go|take the \W?\d+)\b"),
+    "seller": re.compile(
+        r"\bi(?:'\w+)?(?: (?!you)\w+){0,4} (?:pay|buy|spend|purchase|afford|take it)\b|"
+        r"\b(?:i'm|i am|i was) (?:\w+ )?interested in (?:your|the|this|buying)|\byou (?:asking|selling)\b|\btell me (?:\w+ ){0,3}about (?:it|th)"
+    ),
+    "buyer": re.compile(
+        r"\bi(?:'\w+)?(?: (?!you)\w+){0,4} (?:sell|give it|let it go|take the \W?\d+)\b|"
+        r"\b(?:i'm|i am) (?:\w+ )?(?:selling|asking)\b|\b(?:are|were) you (?:interested|looking to buy)|\bhelp you\b"
+    ),
 }
 
 

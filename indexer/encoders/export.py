@@ -40,7 +40,7 @@ def export_encoder(kind: Kind, name: str, folder: Path) -> None:
 def _quantise(model: onnx.ModelProto, path: Path) -> None:
     del model.graph.value_info[:]  # the quantiser infers the shapes again, and trips over the exporter's
     for part in (model.graph, *model.graph.node):
-        del part.metadata_props[:]  # stack traces, with the paths of the machine that exported it
+        part.ClearField("metadata_props")  # stack traces, with the paths of the machine that exported it
     # Per channel and at 7 bits, the cosine to fp32 is 0.99; with the defaults it is 0.96.
     quantize_dynamic(
         model,

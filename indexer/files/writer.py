@@ -116,7 +116,7 @@ def _to_xlsx(rows: Sequence[Cells]) -> bytes:
     sheet = book.create_sheet("Listings")
     sheet.freeze_panes = "A2"
     for values in grid:
-        cells = [WriteOnlyCell(sheet, value) for value in values]  # type: ignore[arg-type]
+        cells = [WriteOnlyCell(sheet, value) for value in values]
         for cell, value in zip(cells, values, strict=True):
             if isinstance(value, str):
                 cell.data_type = "s"  # or "=1+1" would be a formula

@@ -1,7 +1,6 @@
 """Trains a tiny Price Negotiator on made-up dialogues through the command line, and plays it."""
 
 import json
-import random
 from dataclasses import replace
 
 import pytest
@@ -22,37 +21,8 @@ from haggler_console.commands.evaluate_dialogue import dialogue
 from haggler_console.commands.train_price_negotiator import price_negotiator
 
 
-def made_up(number):
-    chance = random.Random(number)
-    bid, counter = chance.choice((310, 330, 350)), chance.choice((390, 400, 420))
-    said = (
-        "Hello, is it still available? Any scratches?",
-        "None at all, it was owned by a king.",
-        f"Would you take ${bid}?",
-        f"It has gold wheels. I can do ${counter}, and I will deliver it.",
-        "I can do that.",
-    )
-    events = [{"action": "message", "agent": place % 2, "data": text} for place, text in enumerate(said)]
-    events += [{"action": "offer", "agent": 0, "data": {"price": counter}}, {"action": "accept", "agent": 1}]
-    item = {"Title": "Road bike", "Description": ["One scratch."], "Category": "bike", "Price": 450}
-    sides = [{"personal": {"Role": role, "Target": 315}, "item": item} for role in ("buyer", "seller")]
-    return {
-        "uuid": str(number),
-        "scenario": {"post_id": str(number // 2), "kbs": sides},
-        "events": events,
-        "outcome": {"reward": 1, "offer": {"price": counter}},
-    }
-
-
 def run(command, *arguments):
     return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False).output
-
-
-@pytest.fixture
-def dialogues(tmp_path):
-    path = tmp_path / "dialogues.json"
-    path.write_text(json.dumps([made_up(number) for number in range(24)]))
-    return path
 
 
 @pytest.fixture

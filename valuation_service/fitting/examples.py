@@ -1,6 +1,5 @@
 """Training examples: listings of the market, each valued from the others just as a request would be."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -55,7 +54,7 @@ def make_examples(
     return examples
 
 
-def _strip(market: Prepared, row: int, keeps: Sequence[bool]) -> tuple[Listing, Features]:
+def _strip(market: Prepared, row: int, keeps: np.ndarray) -> tuple[Listing, Features]:
     description, photo, category = keeps
     item, embedding = market.records[row].listing, market.embeddings[row]
     item = Listing(

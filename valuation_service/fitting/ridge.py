@@ -71,6 +71,6 @@ def _improve(
 
 def _tensor(matrix: sparse.csr_array) -> torch.Tensor:
     """torch multiplies on all cores, where scipy uses one."""
-    arrays = map(torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data))
+    starts, columns, values = map(torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data))
     with warnings.catch_warnings(action="ignore"):  # "sparse CSR support is in beta"
-        return torch.sparse_csr_tensor(*arrays, matrix.shape, check_invariants=False)
+        return torch.sparse_csr_tensor(starts, columns, values, matrix.shape, check_invariants=False)

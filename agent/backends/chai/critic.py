@@ -20,7 +20,7 @@ COMPONENTS = 16  # of each embedding
 
 _WIDTH = 256
 _STATE = COMPONENTS + DIALOGUE + LOOK_AHEAD
-_PROPOSAL, _OFFER, _ACCEPT = (KINDS.index(kind) for kind in ("proposal", "offer", "accept"))  # type: ignore[arg-type]
+_PROPOSAL, _OFFER, _ACCEPT = (KINDS.index(kind) for kind in ("proposal", "offer", "accept"))
 
 
 @dataclass(frozen=True)

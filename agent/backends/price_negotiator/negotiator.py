@@ -18,7 +18,7 @@ from agent.reading.message import Heard
 from agent.state import State
 
 _REMEMBERED = 24  # turns; the training dialogues are seldom longer
-_DRAFTS, _ATTEMPTS = 4, 2  # written at once; and how often, before the agent's stock phrases are used
+_DRAFTS, _ATTEMPTS = 8, 2  # written at once; and how often, before the agent's stock phrases are used
 
 
 @dataclass(frozen=True)

@@ -54,14 +54,11 @@ def _dialogue(
 ) -> dict[str, Tensor]:
     laid = layout(script, model.transcriber)
     positions = [min(fork, MOST_TOKENS) for fork in laid.forks[: len(steps)]]  # the model can read no more
-    said = {
-        number: (fork, (lesson or model.transcriber.utterance(line.typed[1:]))[:-1])
-        for number, (step, fork, lesson, line) in enumerate(
-            zip(steps, positions, laid.lessons, script.lines, strict=False)
-        )
-        if kind(step.move) in ("message", "proposal")
-    }
-    said = {number: one for number, one in said.items() if one[1]}
+    said = {}
+    for number, step in enumerate(steps):
+        ids = (laid.lessons[number] or model.transcriber.utterance(script.lines[number].typed[1:]))[:-1]
+        if ids and kind(step.move) in ("message", "proposal"):
+            said[number] = positions[number], ids
     room = positions[-1] + sum(len(ids) for _, ids in said.values()) + len(steps) * UTTERANCES * LONGEST
     tree = Tree(model.body, room)
     hidden = tree.read(laid.trunk[: positions[-1]], along(TRUNK, 0, positions[-1]))

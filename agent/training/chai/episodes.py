@@ -19,7 +19,7 @@ def episode(dialogue: Dialogue, valuation: Valuation | None) -> list[Step]:
     """The first steps of the dialogue's script. It ends as soon as one side takes the other's price."""
     both = dict(briefs(dialogue, valuation))
     both["seller"] = replace(both["seller"], limit=both["seller"].scale * _SELLER_FLOOR)
-    taken = []
+    taken: list[Step] = []
     for step in steps(dialogue, both):
         if step.move.act == "offer" and step.move.price == step.state.theirs and dialogue.agreed_price:
             return [*taken, replace(step, move=Move("accept", step.move.price))]
