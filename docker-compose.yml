@@ -1,5 +1,6 @@
 # docker-compose up                        serves a sample of made-up listings
 # LISTINGS=./exports docker-compose up     serves a folder of your own
+# The page is then at http://localhost:8000, and its token is in: docker-compose exec web cat /data/secrets/token
 # See docs/deployment.md. Other HAGGLER_* settings go in a file named .env beside this one.
 
 name: haggler
@@ -29,6 +30,12 @@ x-server: &server
   HAGGLER_METRICS_HOST: 0.0.0.0
   HAGGLER_METRICS_PORT: "9090"
   HAGGLER_LOG_FORMAT: ${HAGGLER_LOG_FORMAT:-json}
+
+x-valuation: &valuation
+  HAGGLER_VALUATION: valuation:50051
+  HAGGLER_VALUATION_TOKEN: ${HAGGLER_TOKEN:-}
+  HAGGLER_VALUATION_TOKEN_FILE: /data/secrets/token
+  HAGGLER_VALUATION_TLS: "false" # the call stays on this project's own network
 
 x-health: &health
   interval: 10s
@@ -101,14 +108,10 @@ services:
     restart: unless-stopped
     stop_grace_period: 15s
     environment:
-      <<: *server
+      <<: [*server, *valuation]
       HAGGLER_SESSIONS: /data/sessions/sessions.db
       HAGGLER_BACKEND: ${HAGGLER_BACKEND:-planner}
       HAGGLER_STOCK: ${STOCK_FILE:+/stock/${STOCK_FILE}}
-      HAGGLER_VALUATION: valuation:50051
-      HAGGLER_VALUATION_TOKEN: ${HAGGLER_TOKEN:-}
-      HAGGLER_VALUATION_TOKEN_FILE: /data/secrets/token
-      HAGGLER_VALUATION_TLS: "false" # the call stays on this project's own network
     ports:
       - 127.0.0.1:${AGENT_PORT:-50052}:50052
     volumes:
@@ -124,6 +127,27 @@ services:
       test: [CMD, haggler, health, "127.0.0.1:50052"]
     depends_on:
       valuation: { condition: service_healthy }
+
+  web:
+    <<: *haggler
+    command: [web, --port, "8000"]
+    restart: unless-stopped
+    stop_grace_period: 15s
+    environment:
+      <<: [*server, *valuation]
+      HAGGLER_AGENT: agent:50052
+      HAGGLER_AGENT_TOKEN: ${HAGGLER_TOKEN:-}
+      HAGGLER_AGENT_TOKEN_FILE: /data/secrets/token
+      HAGGLER_AGENT_TLS: "false"
+    ports:
+      - 127.0.0.1:${WEB_PORT:-8000}:8000
+    volumes:
+      - secrets:/data/secrets
+    healthcheck:
+      <<: *health
+      test: [CMD, haggler, health, "http://127.0.0.1:8000"]
+    depends_on:
+      agent: { condition: service_healthy }
 
 networks:
   store: # Qdrant has no key here, so it publishes no port and only its two users share its network

@@ -1,5 +1,6 @@
 """What servers and clients agree on about access: which hosts are this machine, and how a token travels."""
 
+import hmac
 import ipaddress
 import os
 import re
@@ -23,6 +24,11 @@ def bearer(token: str) -> str:
     if not _TOKEN.fullmatch(token):
         raise InvalidInput("a token is up to 512 ASCII letters, digits and punctuation marks, with no spaces")
     return f"Bearer {token}"
+
+
+def opens(token: str, header: str) -> bool:
+    """Whether a header's value carries the token. How long it takes tells nothing."""
+    return hmac.compare_digest(header.encode(), f"Bearer {token}".encode())
 
 
 def read_pem(path: str | os.PathLike[str], kind: str) -> bytes:

@@ -6,7 +6,6 @@ handler's `experimental_thread_pool` names. Health checks and reflection keep th
 queue does not hold them up.
 """
 
-import hmac
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -17,7 +16,7 @@ from typing import Any
 import grpc
 from grpc import StatusCode
 
-from haggler.access import HEADER, bearer
+from haggler.access import HEADER, opens
 from haggler.deadlines import current_call
 from haggler.monitoring import Monitor
 
@@ -76,7 +75,7 @@ _REFUSALS = {
 
 class Door(grpc.ServerInterceptor):
     def __init__(self, token: str, threads: int, room: int, guests: Guests) -> None:
-        self._expected = bearer(token).encode() if token else b""
+        self._token = token
         self._guests = guests
         # Anyone can fill the guests' lane, so it is not the one that the token's holders use.
         self._lane, self._guest_lane = _Lane(threads, room), _Lane(_GUEST_THREADS, room)
@@ -102,8 +101,8 @@ class Door(grpc.ServerInterceptor):
             lane.shutdown(wait=False)
 
     def _holds_token(self, metadata: Any) -> bool:
-        return not self._expected or any(
-            name == HEADER and hmac.compare_digest(value.encode(), self._expected) for name, value in metadata
+        return not self._token or any(
+            name == HEADER and opens(self._token, value) for name, value in metadata
         )
 
     def _refuse(self, method: str, code: StatusCode) -> Any:

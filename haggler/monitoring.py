@@ -53,7 +53,7 @@ class Monitor:
     def refused(self, method: str, code: StatusCode) -> None:
         """A flood of refusals must not become a flood of log lines."""
         self._calls.labels(method, code.name).inc()
-        if (now := time.monotonic()) >= self._quiet_until[code]:
+        if code in _WARNINGS and (now := time.monotonic()) >= self._quiet_until[code]:
             self._quiet_until[code] = now + _QUIET_SECONDS
             _log.warning(_WARNINGS[code], extra={"fields": {"method": method, "code": code.name}})
 

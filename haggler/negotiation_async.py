@@ -99,6 +99,11 @@ class AsyncSession(SessionHandle):
     async def say(self, text: str, *, id: str = "") -> Reply:
         return await self._run(calls.send(self.id, calls.message(text), id))
 
+    async def send(
+        self, text: str = "", *, act: Act | None = None, price: Amount | None = None, id: str = ""
+    ) -> Reply:
+        return await self._run(calls.send(self.id, calls.message(text, act, price), id))
+
     async def offer(self, price: Amount, *, id: str = "") -> Reply:
         return await self._run(calls.send(self.id, calls.message("", "offer", price), id))
 

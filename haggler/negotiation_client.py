@@ -125,6 +125,12 @@ class Session(SessionHandle):
     def say(self, text: str, *, id: str = "") -> Reply:
         return self._run(calls.send(self.id, calls.message(text), id))
 
+    def send(
+        self, text: str = "", *, act: Act | None = None, price: Amount | None = None, id: str = ""
+    ) -> Reply:
+        """Any turn of the other party's: words, a formal act, or both."""
+        return self._run(calls.send(self.id, calls.message(text, act, price), id))
+
     def offer(self, price: Amount, *, id: str = "") -> Reply:
         return self._run(calls.send(self.id, calls.message("", "offer", price), id))
 

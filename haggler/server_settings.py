@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from haggler.access import is_loopback
+from haggler.access import bearer, is_loopback
 from haggler.errors import InvalidInput
 
 _SHORTEST_TOKEN = 16
@@ -21,6 +21,8 @@ class ServerSettings:
     metrics_port: int | None = None
 
     def __post_init__(self) -> None:
+        if self.token:
+            bearer(self.token)  # refuses one that no header could carry
         if not is_loopback(self.host) and len(self.token) < _SHORTEST_TOKEN:
             raise InvalidInput(
                 f"listening on {self.host!r} needs a token of at least {_SHORTEST_TOKEN} characters: "

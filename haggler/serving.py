@@ -66,7 +66,7 @@ class Server:
         self._health = health.HealthServicer()
         self._closing = ExitStack()
         self.port = self._listen(port)
-        self.address = f"{_bindable(settings.host)}:{self.port}"
+        self.address = f"{bindable(settings.host)}:{self.port}"
         self.metrics_address = ""
 
     def start(self, name: str, register: Callable[[Any, grpc.Server], None], servicer: object) -> Self:
@@ -78,7 +78,7 @@ class Server:
         )
         self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
         if (port := self._settings.metrics_port) is not None:
-            host = _bindable(self._settings.metrics_host)
+            host = bindable(self._settings.metrics_host)
             port = self._closing.enter_context(self._door.monitor.published(host, port))
             self.metrics_address = f"{host}:{port}"
         self._server.start()
@@ -98,22 +98,22 @@ class Server:
         self.stop()
 
     def _listen(self, port: int) -> int:
-        host, credentials = _bindable(self._settings.host), _credentials(self._settings)
+        host, pair = bindable(self._settings.host), key_pair(self._settings)
         try:
-            if credentials:
-                return self._server.add_secure_port(f"{host}:{port}", credentials)
+            if pair:
+                return self._server.add_secure_port(f"{host}:{port}", grpc.ssl_server_credentials([pair]))
             return self._server.add_insecure_port(f"{host}:{port}")
         except RuntimeError:
-            raise NotPossible(_why_not(host, port)) from None
+            raise NotPossible(why_not(host, port)) from None
 
 
-def _bindable(host: str) -> str:
+def bindable(host: str) -> str:
     if host.lower() == "localhost":  # gRPC would count a bind to either of its two addresses as success
         return DEFAULTS.host
     return f"[{host.strip('[]')}]" if ":" in host else host
 
 
-def _why_not(host: str, port: int) -> str:
+def why_not(host: str, port: int) -> str:
     """gRPC does not say why a bind failed."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -124,7 +124,8 @@ def _why_not(host: str, port: int) -> str:
     return f"cannot listen on port {port}: it is in use{reserved}. Pick another with --port"
 
 
-def _credentials(settings: ServerSettings) -> grpc.ServerCredentials | None:
+def key_pair(settings: ServerSettings) -> tuple[bytes, bytes] | None:
+    """The TLS key and certificate, checked against each other."""
     certificate, key = settings.tls_cert, settings.tls_key
     if not (certificate and key):
         return None
@@ -135,4 +136,4 @@ def _credentials(settings: ServerSettings) -> grpc.ServerCredentials | None:
         raise InvalidInput(
             f"{key} is not the key of the certificate {certificate}, or it is locked with a password"
         ) from None
-    return grpc.ssl_server_credentials([pair])
+    return pair

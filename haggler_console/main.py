@@ -15,6 +15,7 @@ _COMMANDS = (
     "market",
     "agent",
     "chat",
+    "web",
     "up",
     "health",
     "arena",

@@ -14,6 +14,7 @@ from haggler_console.terminal import printable
 
 if TYPE_CHECKING:
     from haggler.serving import Server
+    from haggler_console.web.server import Gateway
 
 _PACKAGES = ("haggler", "haggler_console", "valuation_service", "agent")
 
@@ -38,8 +39,8 @@ class _Formatter(logging.Formatter):
             "a call failed" if record.name.startswith("grpc") and record.exc_info else record.getMessage()
         )
         if record.exc_info and (error := record.exc_info[1]):
-            # In the agent, an exception's text can quote a limit or a note.
-            fields["error"] = type(error).__name__ if self._service == "agent" else repr(error)
+            # Where sessions pass, an exception's text can quote a limit or a note.
+            fields["error"] = type(error).__name__ if self._service in ("agent", "web") else repr(error)
             frames = traceback.extract_tb(error.__traceback__)
             fields["at"] = " < ".join(f"{frame.filename}:{frame.lineno}" for frame in reversed(frames))
         if not self._as_json:
@@ -71,7 +72,9 @@ def stop_signal() -> Callable[[float], bool]:
     return asked.wait
 
 
-def serve_until_signal(server: "Server", greeting: str, then: Callable[[], None] | None = None) -> None:
+def serve_until_signal(
+    server: "Server | Gateway", greeting: str, then: Callable[[], None] | None = None
+) -> None:
     """Logs `greeting`, and returns on SIGINT or SIGTERM. Leaving the server's block then drains it."""
     stopped = stop_signal()
     _log.info("%s", greeting)

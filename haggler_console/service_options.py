@@ -2,13 +2,15 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
+from haggler.errors import HagglerError, InvalidInput, NotAllowed
 from haggler.server_settings import DEFAULTS, ServerSettings
 from haggler_console.service_log import LogOptions
 from haggler_console.tokens import make_token, read_token
@@ -77,7 +79,30 @@ def valuation_client_options(command: _Command) -> _Command:
     return _dialling(command, "valuation-", "the valuation service")
 
 
-def _dialling(command: _Command, prefix: str, service: str, *, token: bool = True) -> _Command:
+def agent_client_options(command: _Command) -> _Command:
+    """The same as --agent-token and so on. The command receives `agent_access`."""
+    return _dialling(command, "agent-", "the agent", argument="agent_access")
+
+
+@contextmanager
+def trying_access(service: str) -> Iterator[None]:
+    """Wraps a first call to "valuation" or "agent". One that is down may come back, but a wrong token stays wrong."""
+    try:
+        yield
+    except NotAllowed as error:
+        raise NotAllowed(
+            f"{error}: pass its token with --{service}-token-file or --{service}-token"
+        ) from None
+    except InvalidInput as error:
+        advice = str(error).replace("--tls", f"--{service}-tls").replace("--no-", f"--no-{service}-")
+        raise InvalidInput(advice) from None
+    except HagglerError:
+        return
+
+
+def _dialling(
+    command: _Command, prefix: str, service: str, *, token: bool = True, argument: str = "access"
+) -> _Command:
     name = prefix.replace("-", "_")
 
     @functools.wraps(command)
@@ -87,7 +112,7 @@ def _dialling(command: _Command, prefix: str, service: str, *, token: bool = Tru
             "token": _token(kwargs, f"{name}token") if token else "",
             "tls": tls if tls is False else authority or tls,
         }
-        return command(*args, access=access, **kwargs)
+        return command(*args, **{argument: access}, **kwargs)
 
     token_flags = (
         click.option(f"--{prefix}token", default="", metavar="TOKEN", help=f"The token of {service}."),

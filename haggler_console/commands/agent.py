@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from haggler import HagglerError, InvalidInput, NotAllowed, ValuationClient
+from haggler import ValuationClient
 from haggler.server_settings import ServerSettings
 from haggler_console.file_options import file_options
 from haggler_console.service_log import LogOptions, serve_until_signal, start_log
-from haggler_console.service_options import PORT, server_options, valuation_client_options
+from haggler_console.service_options import PORT, server_options, trying_access, valuation_client_options
 from indexer.files import ReadOptions
 
 if TYPE_CHECKING:
@@ -79,7 +79,8 @@ def agent(
 
     start_log("agent", log)
     if valuation:
-        _try_access(valuation, access)
+        with trying_access("valuation"), ValuationClient(valuation, timeout=1, **access) as client:
+            client.market()
     live = _live_stock(stock, reading, given) if stock else None
     with (
         closing(live) if live else nullcontext(),
@@ -97,23 +98,6 @@ def agent(
     ):
         greeting = f"The agent is listening on {server.address}, with its sessions in {sessions}."
         serve_until_signal(server, greeting, live.report if live else None)
-
-
-def _try_access(valuation: str, access: dict[str, Any]) -> None:
-    """A service that is down may come back, but with the wrong token no session would ever get a valuation."""
-    try:
-        with ValuationClient(valuation, timeout=1, **access) as client:
-            client.market()
-    except NotAllowed as error:
-        raise NotAllowed(
-            f"{error}: pass its token with --valuation-token-file or --valuation-token"
-        ) from None
-    except InvalidInput as error:
-        raise InvalidInput(
-            str(error).replace("--tls", "--valuation-tls").replace("--no-", "--no-valuation-")
-        ) from None
-    except HagglerError:
-        return
 
 
 def _live_stock(path: Path, reading: ReadOptions, given: dict[str, Any]) -> "LiveStock":

@@ -39,6 +39,7 @@ class _Stopped(Exception):
 @click.option("--currency", default="", metavar="CODE", help="The currency of prices that do not tell it.")
 @click.option("--valuation-port", type=PORT, default=50051, help="0 takes any free port.")
 @click.option("--agent-port", type=PORT, default=50052, help="0 takes any free port.")
+@click.option("--web-port", type=PORT, default=8000, help="0 takes any free port.")
 @device_option
 @qdrant_options
 @server_options
@@ -47,11 +48,11 @@ class _Stopped(Exception):
 def up(
     indexing: tuple[str, ...], settings: ServerSettings, log: LogOptions, qdrant: QdrantServer, **given: Any
 ) -> None:
-    """Index, then run the valuation service and the agent.
+    """Index, then run the valuation service, the agent and the web page.
 
     Files, and any flag not listed here, go to `haggler index`. With no file, the market is served as it is; with no
-    market either, a made-up sample is. A service that dies is started again. The agent's metrics are on the port
-    after --metrics-port.
+    market either, a made-up sample is. A service that dies is started again. The agent's and the gateway's
+    metrics are on the two ports after --metrics-port.
     """
     start_log("up", log)
     stopped = stop_signal()
@@ -88,11 +89,15 @@ def up(
             return service
 
         valuation = run(["serve"], given["valuation_port"], {})
-        agent = run(["agent"], given["agent_port"], _agents_variables(valuation.port, settings, given))
-        _log.info("Haggler is up. Ctrl-C stops it.")
+        reach = _reaching("valuation", valuation.port, settings, given)
+        agent = run(["agent"], given["agent_port"], reach | _metrics(settings, 1))
+        reach |= _reaching("agent", agent.port, settings, given)
+        web = run(["web"], given["web_port"], reach | _metrics(settings, 2))
+        page = f"{'https' if settings.tls_cert else 'http'}://{_address(web.port, settings, given)}/"
+        _log.info("Haggler is up. Open %s in a browser. Ctrl-C stops it.", page)
         while True:
             _go_on(stopped, 0.25)
-            for name, service in (("valuation service", valuation), ("agent", agent)):
+            for name, service in (("valuation service", valuation), ("agent", agent), ("gateway", web)):
                 if service.revive():
                     _log.warning("The %s died, and is starting again.", name)
 
@@ -121,19 +126,23 @@ def _index(arguments: Sequence[str], variables: dict[str, str], stopped: Callabl
         raise click.exceptions.Exit(max(job.returncode, 1))
 
 
-def _agents_variables(port: int, settings: ServerSettings, given: dict[str, Any]) -> dict[str, str]:
-    """The agent reaches the valuation service within this machine."""
+def _address(port: int, settings: ServerSettings, given: dict[str, Any]) -> str:
+    """Where a service is reached from within this machine."""
+    host = settings.host.strip("[]")
+    host = given["tls_name"] if settings.tls_cert else _EVERYWHERE.get(host, host)
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def _reaching(service: str, port: int, settings: ServerSettings, given: dict[str, Any]) -> dict[str, str]:
+    """The variables with which the others call "valuation" or "agent"."""
     from haggler.health import HealthClient
 
-    secure, host = bool(settings.tls_cert), settings.host.strip("[]")
-    host = given["tls_name"] if secure else _EVERYWHERE.get(host, host)
-    address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    secure, address = bool(settings.tls_cert), _address(port, settings, given)
     with HealthClient(address, timeout=10, tls=secure and (given["tls_ca"] or True)) as client:
         client.check()  # or a wrong --tls-name would leave every session without a valuation
-    return _variables(
-        valuation=address,
-        valuation_token=settings.token,
-        valuation_tls=secure,
-        valuation_tls_ca=given["tls_ca"],
-        metrics_port=settings.metrics_port and settings.metrics_port + 1,
-    )
+    access = {"": address, "_token": settings.token, "_tls": secure, "_tls_ca": given["tls_ca"]}
+    return _variables(**{service + name: value for name, value in access.items()})
+
+
+def _metrics(settings: ServerSettings, place: int) -> dict[str, str]:
+    return _variables(metrics_port=settings.metrics_port and settings.metrics_port + place)

@@ -5,10 +5,12 @@ import json
 import logging
 import os
 import re
+import ssl
 import subprocess
 import time
 from contextlib import closing, contextmanager
 
+import httpx
 import psutil
 import pytest
 import trustme
@@ -21,6 +23,7 @@ from haggler.server_settings import ServerSettings
 from haggler_console.main import haggler
 from haggler_console.service_log import LogOptions, start_log
 from haggler_console.supervisor import HAGGLER, Service
+from haggler_console.web.health import check_gateway
 
 TOKEN = "made-up-token-0123456789"
 BIKE = Listing("Trek FX 3", price=450, currency="USD")
@@ -37,8 +40,8 @@ def eventually(call):
 
 @contextmanager
 def up(folder, *arguments):
-    """The process, its two ports, and its log so far."""
-    command = [*HAGGLER, "up", "--valuation-port", "0", "--agent-port", "0", *arguments]
+    """The process, its three ports, and its log so far."""
+    command = [*HAGGLER, "up", "--valuation-port", "0", "--agent-port", "0", "--web-port", "0", *arguments]
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
         try:
             log = ""
@@ -78,15 +81,26 @@ def test_up_serves_a_stock_over_tls_revives_each_service_and_logs_no_secret(samp
                 child.kill()
             assert eventually(lambda: agent.answer("bike", "buyer-7", "30000?", id="m1")) == first
             assert eventually(lambda: valuer.value(BIKE)).market_value > 0
+        page, trusted = f"https://localhost:{ports[2]}", ssl.create_default_context(cafile=access["tls"])
+        assert f"Open {page}/ in a browser" in log
+        eventually(lambda: check_gateway(page, 5, access["tls"]))
+        with httpx.Client(base_url=page, verify=trusted, trust_env=False) as web:
+            assert web.get(f"/v1/sessions/{session.id}").status_code == 401
+            assert len(web.get(f"/v1/guest/{session.guest_token}").json()["turns"]) == 2
+            web.headers["Authorization"] = f"Bearer {access['token']}"
+            assert web.get(f"/v1/sessions/{session.id}").json()["limit"] == 38317
+            assert web.post("/v1/value", json={"title": "Trek FX 3"}).json()["market_value"] > 0
         children = psutil.Process(process.pid).children()
         process.terminate()
         log += process.stderr.read()
     assert process.returncode == 0
-    assert len(children) == 2 and not any(child.is_running() for child in children)
+    assert len(children) == 3 and not any(child.is_running() for child in children)
     events = [json.loads(line) for line in log.splitlines()]
-    assert {("agent", "Answer", "OK"), ("agent", "StartSession", "INVALID_ARGUMENT")} <= {
-        (event["service"], event.get("method"), event.get("code")) for event in events
-    }
+    assert {
+        ("web", "value", "OK"),
+        ("agent", "Answer", "OK"),
+        ("agent", "StartSession", "INVALID_ARGUMENT"),
+    } <= {(event["service"], event.get("method"), event.get("code")) for event in events}
     said = re.sub(r"127.0.0.1:\d+", "", log)
     assert not re.search(r"38,?317|77,?191|51,?977|debts|buyer-7", said)
     assert not any(secret in said for secret in (access["token"], session.id, session.guest_token))
@@ -111,6 +125,19 @@ def test_serve_takes_a_phone_photo_and_the_agent_needs_its_token(sample_market, 
         assert done.returncode == NotAllowed.exit_code
         assert "needs a token: pass its token with --valuation-token-file" in done.stderr
     assert service.process.returncode == 0
+
+
+def test_the_gateway_will_not_start_open_to_others_or_without_the_agents_token(tmp_path, unused_port):
+    def failure(*arguments):
+        web = ("web", "--valuation", f"127.0.0.1:{unused_port}", "--port", "0")
+        command = [*HAGGLER, *web, *arguments]
+        return subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
+
+    with serve(tmp_path / "s.db", None, settings=ServerSettings(token=TOKEN)) as server:
+        assert "needs a token of at least 16" in failure("--agent", server.address, "--host", "0.0.0.0")
+        assert "pass its token with --agent-token-file" in failure(
+            "--agent", server.address, "--token", TOKEN
+        )
 
 
 def test_chat_and_health_take_the_flags_of_a_guarded_agent(tmp_path):

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import httpx
 import pytest
 
 from haggler import Listing, NegotiationClient, NotAllowed, ValuationClient
@@ -33,6 +34,7 @@ def test_ports_are_local_and_qdrant_is_pinned_and_private():
     assert {(name, port["host_ip"]) for name, one in stack.items() for port in one.get("ports", ())} == {
         ("valuation", "127.0.0.1"),
         ("agent", "127.0.0.1"),
+        ("web", "127.0.0.1"),
     }
     assert stack["qdrant"]["image"].startswith("qdrant/qdrant:v1.")
     assert stack["valuation"]["depends_on"]["indexer"]["condition"] == "service_completed_successfully"
@@ -83,7 +85,7 @@ class Container:
     The store is the Qdrant server at QDRANT_URL if that is set, and otherwise the embedded one.
     """
 
-    def __init__(self, service, volumes, valuation=""):
+    def __init__(self, service, volumes, valuation="", agent=""):
         self.service = service
         mounts = {one["target"]: volumes / one["source"] for one in service["volumes"]}
 
@@ -98,15 +100,17 @@ class Container:
             "HAGGLER_METRICS_PORT": "0",
             "HAGGLER_QDRANT_URL": os.environ.get("QDRANT_URL", ""),
             "HAGGLER_VALUATION": valuation,
+            "HAGGLER_AGENT": agent,
         }
 
     def start(self, stack):
         """Its address, once its own health check passes."""
         process = stack.enter_context(closing(Service(self.command, 0, self.variables)))
         _, program, *check, target = self.service["healthcheck"]["test"]
-        assert (program, target) == ("haggler", f"127.0.0.1:{self.command[-1]}")
+        scheme = "http://" if self.command[0] == "web" else ""
+        assert (program, target) == ("haggler", f"{scheme}127.0.0.1:{self.command[-1]}")
         subprocess.run(
-            [*HAGGLER, *check, process.local_address()], env=os.environ | self.variables, check=True
+            [*HAGGLER, *check, scheme + process.local_address()], env=os.environ | self.variables, check=True
         )
         return process.local_address()
 
@@ -131,5 +135,12 @@ def test_the_stack_runs_on_its_own_commands_and_variables(tmp_path):
                 for name in {"early", buyer}:
                     agent.answer("bike", name, "300?")
                 sessions = agent.sessions()
+                if buyer == "late":
+                    web = Container(stack["web"], tmp_path, replicas[0], address).start(one_life)
+                    for url in (f"http://{web}/v1/market", f"http://{web}/v1/sessions"):
+                        assert httpx.get(url, trust_env=False).status_code == 401
+                        assert httpx.get(
+                            url, headers={"Authorization": f"Bearer {token}"}, trust_env=False
+                        ).is_success
     assert {one.buyer_id: one.backend for one in sessions} == {"early": "planner", "late": "rule"}
     assert all(one.valuation for one in sessions)
