@@ -12,6 +12,8 @@ import pytest
 from hypothesis import settings
 from PIL import Image, ImageColor
 
+pytest_plugins = ["tests.agent.llm_mock"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -6,7 +6,7 @@ import os
 from agent import turns
 from agent.backend import Move
 from agent.backends.llm.endpoint import Endpoint
-from agent.backends.llm.rewording import cleaned, drift, prompt
+from agent.backends.llm.rewording import cleaned, divided, drift, prompt
 from agent.backends.planner import Planner
 from agent.reading.message import Heard
 from agent.state import State
@@ -28,12 +28,15 @@ class Llm:
         def planners(why: str) -> list[Move]:
             return [Move(draft.act, draft.price, reason=f"{draft.reason} (In the planner's words: {why}.)")]
 
+        kept, wording = divided(draft, state)
+        if not wording:
+            return planners("answers and quotations are never reworded")
         try:
             seed = (state.brief.seed + len(state.turns)) % 2**31
-            text = cleaned(self._endpoint.complete(prompt(draft, state, heard), seed))
+            text = cleaned(self._endpoint.complete(prompt(wording, state), seed))
         except Unavailable as error:
             _log.warning("A reply went out in the planner's words: %s.", error)
             return planners(str(error))
-        if change := drift(text, draft, state):
+        if change := drift(text, wording, draft, state):
             return planners(f"the language model {change}")
-        return [Move(draft.act, draft.price, text, draft.reason, draft.cites)]
+        return [Move(draft.act, draft.price, f"{kept} {text}".lstrip(), draft.reason, draft.cites)]
