@@ -81,10 +81,8 @@ def main(path: Path) -> None:
         milliseconds(cores, stock_turn, model, fast.transcriber, description.spoken, one.state)
         for one in steps
     ]
-    print(
-        f"{len(steps)} turns. Median: stock {statistics.median(stock):.0f} ms, Haggler {statistics.median(ours):.0f} ms, "
-        f"{statistics.median(stock) / statistics.median(ours):.1f}x."
-    )
+    slow, quick = statistics.median(stock), statistics.median(ours)
+    print(f"{len(steps)} turns. Median: stock {slow:.0f} ms, Haggler {quick:.0f} ms, {slow / quick:.1f}x.")
     head = model.get_output_embeddings().weight[description.spoken]
     layouts = [layout(script(one, briefs(one, None)), fast.transcriber) for one in dialogues[:_SCORED]]
     for name, body in (("float32", model.base_model), ("int8", fast.body)):

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from haggler.errors import InvalidInput, NotPossible
+from haggler.listing import Listing
 from indexer.embeddings import EmbeddingFile
 from indexer.encoders import DEFAULT_PHOTO_ENCODER, DEFAULT_TEXT_ENCODER
 from indexer.encoders.cache import full_name, install_encoder
@@ -122,13 +123,20 @@ def merge(records: dict[str, Record], new: dict[str, Record], report: Report) ->
             report.added += 1
         else:
             record = replace(record, photos=record.photos or old.photos)
-            if old.sold_price and not record.sold_price:
+            if record.sold_price:
+                record = replace(record, listing=_completed(record.listing, old.listing))
+            elif old.sold_price:
                 record = replace(old, added=record.added)
             if replace(record, added=old.added) == old:
                 report.unchanged += 1
             else:
                 report.updated += 1
         records[id] = record
+
+
+def _completed(sale: Listing, advert: Listing) -> Listing:
+    """A row that reports a sale seldom repeats the whole advert."""
+    return Listing(**vars(advert) | {name: value for name, value in vars(sale).items() if value})
 
 
 def _check_same_things(records: dict[str, Record], new: dict[str, Record]) -> None:

@@ -10,6 +10,7 @@ from valuation_service.regression import WHOLE, Part, Regression
 from valuation_service.retrieval import LIKENESS, Found, Query
 
 PAIR_INPUTS = len(LIKENESS) + 14
+BEHIND_THE_BEST = len(LIKENESS) + 1  # the pair input that is the similarity less the greatest
 ITEM_INPUTS = 19
 NO_HABITS = np.zeros(7)
 _USED_SHARE = 0.5  # of the price when new: only a starting point, which the network corrects

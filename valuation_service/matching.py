@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from indexer.arrays import Arrays
-from valuation_service.evidence import Evidence
+from valuation_service.evidence import BEHIND_THE_BEST, Evidence
 
 HOPS = 3
 EMBEDDING = 8
@@ -64,7 +64,10 @@ class MatchingNetwork(Arrays):
         self, xp: Any, pairs: Array, items: Array, prices: Array, adjustments: Array, similarity: Array
     ) -> Outputs:
         """`xp` is numpy or torch. Inputs begin with [member or 1, item]. Padding has a similarity far below 0."""
-        pairs = ((pairs - self.pair_mean) / self.pair_scale).clip(-_INPUT_BOUND, _INPUT_BOUND)
+        pairs = (pairs - self.pair_mean) / self.pair_scale
+        # A strict filter can leave comparables far less alike than any in training, which it cannot judge.
+        prior = _SIMILARITY_PRIOR * similarity + (pairs[..., BEHIND_THE_BEST] + _INPUT_BOUND).clip(max=0)
+        pairs = pairs.clip(-_INPUT_BOUND, _INPUT_BOUND)
         items = ((items - self.item_mean) / self.item_scale).clip(-_INPUT_BOUND, _INPUT_BOUND)
         shape = (len(self.embed), *prices.shape[1:], -1)
         hidden = (pairs.reshape(len(pairs), -1, pairs.shape[-1]) @ self.pair_in).reshape(shape)
@@ -74,9 +77,7 @@ class MatchingNetwork(Arrays):
 
         state = items @ self.start
         for hop in range(HOPS):
-            scores = (memories[hop] * state[:, :, None]).sum(
-                -1
-            ) / EMBEDDING**0.5 + _SIMILARITY_PRIOR * similarity
+            scores = (memories[hop] * state[:, :, None]).sum(-1) / EMBEDDING**0.5 + prior
             weights = xp.exp(scores - xp.amax(scores, -1)[..., None])
             weights = weights / weights.sum(-1)[..., None]
             state = state + (weights[..., None] * memories[hop + 1]).sum(-2)

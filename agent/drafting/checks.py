@@ -32,7 +32,8 @@ _STUTTER = re.compile(r"\b(\w+)(?:,| or| and)? \1\b")
 _OTHER_ROLE = {
     "seller": re.compile(
         r"\bi(?:'\w+)?(?: (?!you)\w+){0,4} (?:pay|buy|spend|purchase|afford|take it)\b|"
-        r"\b(?:i'm|i am|i was) (?:\w+ )?interested in (?:your|the|this|buying)|\byou (?:asking|selling)\b|\btell me (?:\w+ ){0,3}about (?:it|th)"
+        r"\b(?:i'm|i am|i was) (?:\w+ )?interested in (?:your|the|this|buying)|"
+        r"\byou (?:asking|selling)\b|\btell me (?:\w+ ){0,3}about (?:it|th)"
     ),
     "buyer": re.compile(
         r"\bi(?:'\w+)?(?: (?!you)\w+){0,4} (?:sell|give it|let it go|take the \W?\d+)\b|"

@@ -14,10 +14,12 @@ from indexer.store import GRAPH_BUILD_BREADTH, GRAPH_LINKS, GRAPH_SEARCH_BREADTH
 # Up to here, scanning the int8 vectors is as quick as walking a graph, misses nothing and builds at once.
 _SCANNED_POINTS = 12_000
 _POINTS_AN_UPDATE = 2_000
+_FIXED_BYTES, _COPIES = 64 << 20, 3  # the most that a build was seen to hold on disk, rounded up
 
 
 def build_shard(folder: Path, points: Iterable[Point], count: int, dimension: int) -> "EdgeStore":
     folder.mkdir()
+    _check_room(folder, count, dimension)
     config = edge.EdgeConfig(
         vectors={"dense": edge.EdgeVectorParams(dimension, edge.Distance.Dot)},
         sparse_vectors={"terms": edge.EdgeSparseVectorParams()},
@@ -38,6 +40,16 @@ def build_shard(folder: Path, points: Iterable[Point], count: int, dimension: in
     except Exception as error:  # Edge has no class of its own, even for a full disk
         raise NotPossible(f"cannot build the search index: {error}") from error
     return EdgeStore(folder)
+
+
+def _check_room(folder: Path, count: int, dimension: int) -> None:
+    """Edge writes to mapped files, so a disk that fills under it kills the process with no error."""
+    needed, free = _FIXED_BYTES + count * _COPIES * (4 * dimension + 500), shutil.disk_usage(folder).free
+    if free < needed:
+        raise NotPossible(
+            f"the disk is too full to build the search index: it needs {needed >> 20:,} MB, "
+            f"and {free >> 20:,} MB is free"
+        )
 
 
 def _fill(shard: edge.EdgeShard, points: Iterator[edge.Point]) -> None:

@@ -80,7 +80,16 @@ def test_two_agents_reach_a_deal_over_grpc(market, bike, capsys):
 
 def test_the_arena_pairs_players_and_saves_its_results(market, tmp_path):
     output = run(
-        arena, "--backend", "planner:firm", "--blind", "--scenarios", 3, "--valuation", market.address, "--out", tmp_path
+        arena,
+        "--backend",
+        "planner:firm",
+        "--blind",
+        "--scenarios",
+        3,
+        "--valuation",
+        market.address,
+        "--out",
+        tmp_path,
     )
     matches = [json.loads(line) for line in (tmp_path / "transcripts.jsonl").read_text().splitlines()]
     assert {one["player"] for one in matches} == {

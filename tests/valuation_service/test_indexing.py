@@ -118,6 +118,21 @@ def test_a_full_disk_leaves_the_market_whole(index, market, monkeypatch):
     assert [folder.name for folder in (market.path / "generations").iterdir()] == [before.generation]
 
 
+def test_a_disk_too_full_for_the_search_index_is_named(index, market, monkeypatch):
+    before, usage = market.manifest(), shutil.disk_usage(market.path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=5 << 20))
+    with pytest.raises(NotPossible, match=r"disk is too full.*5 MB is free"):
+        index([KAYAK], market)
+    assert open_estimator(market).manifest == before
+
+
+def test_a_row_that_reports_a_sale_keeps_the_rest_of_the_advert(index, market):
+    id, advert = next(iter(by_id(market).items()))
+    index([{"id": id, "title": advert.listing.title, "sold_price": "$200"}], market)
+    sale = by_id(market)[id]
+    assert (sale.listing, sale.sold_price) == (advert.listing, 200)
+
+
 def test_two_indexers_at_once_both_land(market, write_csv):
     indexers = [
         start_indexer(write_csv([KAYAK | {"id": id}], f"{id}.csv"), market) for id in ("first", "second")

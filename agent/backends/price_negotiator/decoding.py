@@ -11,7 +11,7 @@ from agent.drafting.assignment import GREETINGS, Assignment
 from agent.drafting.chance import draw_words
 from agent.drafting.tokens import ANSWER, END, MESSAGE_TOKENS, PRICE, SPECIAL_AND_ACTS
 
-_FLOOR = 0.008  # higher, the sentences are sounder but far less varied
+_FLOOR = 0.03  # a higher one makes the sentences sounder, and less varied
 
 
 @dataclass(frozen=True)
