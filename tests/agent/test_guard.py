@@ -14,6 +14,9 @@ from agent.wording.phrases import PHRASES
 from haggler.negotiation import Turn
 
 BACKENDS = Backends({"unruly": Unruly()})
+EXAMPLES = {"chai": 12, "lm": 12}  # a turn of theirs takes a hundred times as long
+
+pytestmark = pytest.mark.usefixtures("llm_backend")
 
 
 class Scripted:
@@ -25,11 +28,14 @@ class Scripted:
 
 
 @pytest.mark.parametrize("name", BACKENDS.names())
-@settings(max_examples=150)
-@given(seed=st.integers(0, 2**31))
-def test_no_back_end_breaks_a_rule(name, seed):
-    state, fallen = heckle(BACKENDS.get(name), seed)
-    assert fallen + violations(state.brief, state.turns) == []
+def test_no_back_end_breaks_a_rule(name):
+    @settings(max_examples=EXAMPLES.get(name, 150))
+    @given(seed=st.integers(0, 2**31))
+    def holds(seed):
+        state, fallen = heckle(BACKENDS.get(name), seed)
+        assert fallen + violations(state.brief, state.turns) == []
+
+    holds()
 
 
 @pytest.mark.parametrize("name", BACKENDS.names())

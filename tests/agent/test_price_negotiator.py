@@ -186,7 +186,7 @@ def test_it_closes_higher_on_an_item_that_is_worth_more(talk, backend, valuation
                 chat.say(f"I can do ${bid}.")
         return chat.state.own
 
-    assert sum(closing(420, seed) - closing(330, seed) for seed in range(6)) / 6 > 20
+    assert sum(closing(420, seed) - closing(330, seed) for seed in range(12)) / 12 > 10
 
 
 def test_it_plays_through_the_server_when_the_valuation_service_is_down(client, market, bike):

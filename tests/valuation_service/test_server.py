@@ -125,7 +125,8 @@ def test_grpcurl_needs_no_proto_file(address):
         address,
         "haggler.v1.ValuationService/Value",
     ]
-    assert json.loads(subprocess.check_output(line))["valuation"]["marketValue"]["currency"] == "USD"
+    valuation = json.loads(subprocess.check_output(line))["valuation"]
+    assert valuation["low"]["currency"] == "USD" and len(valuation["comparables"]) == 32
 
 
 def test_a_service_that_is_down_is_named(unused_port):
