@@ -19,7 +19,8 @@ def respond(agent: NegotiationClient, message: dict[str, str]) -> None:
     try:
         reply = answer(agent, message)
     except HagglerError as error:
-        return tell_seller(message, f"not answered: {error}")
+        tell_seller(message, f"not answered: {error}")
+        return
     if reply.text:  # there is none while the seller has taken over
         send(message, reply.text)  # the text alone: the rest of a reply is for the seller
     if reply.act == "accept" and reply.price is not None:

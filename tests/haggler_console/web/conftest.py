@@ -107,7 +107,7 @@ def visit(browser):
     """Opens a page in a profile of its own. A script error, or a request to another host, fails the test."""
     pages, faults = [], []
 
-    def open_page(url, width=1280):
+    def open_page(url, width=1280, responses=None):
         page, home = (
             browser.new_page(viewport={"width": width, "height": 800}),
             httpx.URL(url).netloc.decode(),
@@ -115,6 +115,8 @@ def visit(browser):
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda request: home in request.url or faults.append(request.url))
+        if responses is not None:
+            page.on("requestfinished", lambda request: responses.append(request.response()))
         pages.append(page)
         page.goto(url)
         return page

@@ -152,9 +152,8 @@ def test_the_other_party_needs_no_token_and_learns_no_secret(web_with, visit, ma
     set_up(owner, f"Bike {markup}", "377.77").get_by_role("button").click()
     expect(owner.locator("#guest-link")).to_have_value(re.compile("#guest-"))
 
-    guest, responses = visit(owner.locator("#guest-link").input_value(), 360), []
-    guest.on("requestfinished", lambda request: responses.append(request.response()))
-    guest.reload()
+    responses = []
+    guest = visit(owner.locator("#guest-link").input_value(), 360, responses)
     expect(guest.get_by_role("heading")).to_have_text(f"Bike {markup}")
     tab_to(guest, guest.locator("#message"))
     say(guest, markup, 2)
