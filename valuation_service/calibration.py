@@ -27,19 +27,25 @@ class Calibration(Arrays):
 
     def reach(self, evidence: Evidence, reach: np.ndarray) -> tuple[float, float]:
         """How far, in log price, the range extends below and above the value."""
-        below, above = (reach * self.stretch[evidence.detail]).tolist()
-        thin = (
-            (1 + 1 / len(evidence.prices)) ** 0.5 if len(evidence.prices) < 8 else 1
-        )  # as a strict filter leaves it
-        return max(below * thin, _LEAST_REACH), max(above * thin, _LEAST_REACH)
+        reach, count = reach * self.stretch[evidence.detail], len(evidence.prices)
+        if count < 8:  # as a strict filter leaves it
+            reach = reach * (1 + 1 / count) ** 0.5
+        if self._is_unfamiliar(evidence):  # the network never learnt how wrong it is about such an item
+            ends = np.quantile(evidence.prices, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2])
+            reach = np.maximum(reach, (ends[1] - ends[0]) / 2)
+        below, above = reach.clip(min=_LEAST_REACH).tolist()
+        return below, above
 
     def confidence(self, evidence: Evidence, below: float, above: float) -> Confidence:
         comparables, width = len(evidence.prices), below + above
-        if evidence.support < self.poor_support[evidence.detail] or width > _WIDE or comparables < 3:
+        if self._is_unfamiliar(evidence) or width > _WIDE or comparables < 3:
             return "low"
         if evidence.support >= self.good_support[evidence.detail] and width <= _NARROW and comparables >= 8:
             return "high"
         return "medium"
+
+    def _is_unfamiliar(self, evidence: Evidence) -> bool:
+        return bool(evidence.support < self.poor_support[evidence.detail])
 
 
 def verdict(gap: float | None, below: float, above: float, confidence: Confidence) -> Verdict:

@@ -2,65 +2,33 @@
 
 import datetime
 import math
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, fields
+from contextlib import nullcontext
+from dataclasses import fields
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from haggler.errors import HagglerError, InvalidInput, NotFound
+from haggler.errors import NotFound
 from haggler.listing import Listing
 from haggler.money import decimals, from_minor
 from haggler.valuation import Comparable, Filter, MarketInfo, Readout, Valuation
-from indexer.catalogue import Catalogue
 from indexer.encoders.encoders import Embedding, Encoders, PhotoEncoder, TextEncoder
 from indexer.encoders.runners import CORES, Device
-from indexer.features import Features, Featuriser, Vocabulary
+from indexer.features import Features
 from indexer.market import Manifest, MarketFolder
 from indexer.store import QdrantServer, Store
 from indexer.store.engines import open_store
-from indexer.terms import extract_terms
-from valuation_service.calibration import Calibration, verdict
-from valuation_service.discount import DiscountNet
-from valuation_service.evidence import Evidence, gather_evidence
-from valuation_service.matching import Match, MatchingNetwork
-from valuation_service.regression import Regression
-from valuation_service.retrieval import COMPARABLES, Found, Retriever
+from valuation_service.appraiser import Appraisal, Appraiser, Failure, each, only
+from valuation_service.calibration import verdict
+from valuation_service.model import Model
+from valuation_service.retrieval import COMPARABLES
 
 _beside = ThreadPoolExecutor(1, "words")
-
-
-@dataclass(frozen=True)
-class Model:
-    """All the arrays of a generation. Each part has a folder of its own name."""
-
-    vocabulary: Vocabulary
-    catalogue: Catalogue
-    regression: Regression
-    network: MatchingNetwork
-    calibration: Calibration
-    discount: DiscountNet
-
-    def save(self, folder: Path) -> None:
-        for name, part in vars(self).items():
-            part.save(folder / name)
-
-    @classmethod
-    def load(cls, folder: Path) -> "Model":
-        return cls(*(field.type.load(folder / field.name) for field in fields(cls)))  # type: ignore[union-attr]
-
-
-@dataclass(frozen=True)
-class Appraisal:
-    """A valuation's working, in log prices."""
-
-    found: Found
-    evidence: Evidence
-    match: Match
-    below: float
-    above: float
 
 
 class Estimator:
@@ -70,42 +38,68 @@ class Estimator:
         self.manifest = manifest
         self.model = model
         self.encoders = encoders
-        self._featurise = Featuriser(model.vocabulary, encoders.text)
-        self._retriever = Retriever(model.catalogue, store)
+        self._appraiser = Appraiser(manifest, model, store, encoders)
+        # The encoders run side by side, but the rest is small steps in Python. Threads that shared those would
+        # pass the interpreter back and forth at each one, so they take turns, unless they wait for a server.
+        self._turn = nullcontext() if manifest.qdrant_url else threading.Lock()
 
     def value(self, item: Listing, where: Filter | None = None, readout: bool = False) -> Valuation:
         worded = _beside.submit(self._read_words, item)  # the encoders leave Python and the other cores free
         embedding = self.embed(item)
-        return self.value_embedded(
-            item, embedding, where, readout, None if worded.cancel() else worded.result()
-        )
+        words = None if worded.cancel() else [worded.result()]
+        return only(self.value_embedded([item], [embedding], where, readout, words))
 
     def value_many(
-        self, items: Sequence[Listing | HagglerError], where: Filter | None = None, readout: bool = False
-    ) -> list[Valuation | HagglerError]:
+        self, items: Sequence[Listing | Failure], where: Filter | None = None, readout: bool = False
+    ) -> list[Valuation | Failure]:
         """An item that cannot be valued has its error in its place, and so has one that came as an error."""
-        embeddings = iter(self.encoders.embed([item for item in items if isinstance(item, Listing)]))
-
-        def value(item: Listing) -> Valuation | HagglerError:
-            if isinstance(embedding := next(embeddings), HagglerError):
-                return embedding
-            try:
-                return self.value_embedded(item, embedding, where, readout)
-            except HagglerError as error:
-                return error
-
-        return [value(item) if isinstance(item, Listing) else item for item in items]
+        embedded = iter(self.encoders.embed([item for item in items if isinstance(item, Listing)]))
+        return self.value_embedded(items, each(lambda _: next(embedded), items), where, readout)
 
     def value_embedded(
         self,
-        item: Listing,
-        embedding: Embedding,
+        items: Sequence[Listing | Failure],
+        embeddings: Sequence[Embedding | Failure],
         where: Filter | None = None,
         readout: bool = False,
-        worded: Features | None = None,
+        words: Sequence[Features] | None = None,
+    ) -> list[Valuation | Failure]:
+        with self._turn:
+            appraisals = self._appraiser.appraise(items, embeddings, where, words=words)
+            return each(partial(self._valuation, readout=readout), items, embeddings, appraisals)
+
+    def appraise(
+        self, item: Listing, embedding: Embedding, where: Filter | None = None, count: int = COMPARABLES
+    ) -> Appraisal:
+        with self._turn:
+            return only(self._appraiser.appraise([item], [embedding], where, count))
+
+    def comparables(
+        self, item: Listing, where: Filter | None = None, count: int = COMPARABLES
+    ) -> Sequence[Comparable]:
+        try:
+            appraisal = self.appraise(item, self.embed(item), where, count)
+        except NotFound:
+            return ()
+        return self._comparables(appraisal, np.arange(len(appraisal.found.rows)))
+
+    def info(self) -> MarketInfo:
+        shared = {field.name for field in fields(MarketInfo)} - {"device"}
+        return MarketInfo(
+            **{name: getattr(self.manifest, name) for name in shared}, device=self.encoders.device
+        )
+
+    def embed(self, item: Listing) -> Embedding:
+        return only(self.encoders.embed([item]))
+
+    def _read_words(self, item: Listing) -> Features:
+        with self._turn:
+            return self._appraiser.read_words(item)
+
+    def _valuation(
+        self, item: Listing, embedding: Embedding, appraisal: Appraisal, readout: bool
     ) -> Valuation:
         manifest, model = self.manifest, self.model
-        appraisal = self.appraise(item, embedding, where, worded=worded)
         match, below, above = appraisal.match, appraisal.below, appraisal.above
         confidence = model.calibration.confidence(appraisal.evidence, below, above)
         gap = math.log(item.price) - match.value if item.price else None
@@ -125,52 +119,6 @@ class Estimator:
             generation=manifest.generation,
             readout=self._readout(embedding, appraisal) if readout else None,
         )
-
-    def appraise(
-        self,
-        item: Listing,
-        embedding: Embedding,
-        where: Filter | None = None,
-        count: int = COMPARABLES,
-        worded: Features | None = None,
-    ) -> Appraisal:
-        manifest, model = self.manifest, self.model
-        if item.currency and manifest.currency and item.currency != manifest.currency:
-            raise InvalidInput(
-                f"the item is priced in {item.currency}, but the market is in {manifest.currency}"
-            )
-        features = self._featurise.with_embedding(worded or self._read_words(item), embedding)
-        query = self._retriever.query(item, features, where)
-        found = self._retriever.find(query, where, count)
-        if not len(found.rows):
-            raise NotFound("no other listing in the market matches the filter")
-        evidence = gather_evidence(query, found, manifest.basis == "sold", model.catalogue, model.regression)
-        match = model.network.match(evidence)
-        return Appraisal(found, evidence, match, *model.calibration.reach(evidence, match.reach))
-
-    def comparables(
-        self, item: Listing, where: Filter | None = None, count: int = COMPARABLES
-    ) -> Sequence[Comparable]:
-        try:
-            appraisal = self.appraise(item, self.embed(item), where, count)
-        except NotFound:
-            return ()
-        return self._comparables(appraisal, np.arange(len(appraisal.found.rows)))
-
-    def info(self) -> MarketInfo:
-        shared = {field.name for field in fields(MarketInfo)} - {"device"}
-        return MarketInfo(
-            **{name: getattr(self.manifest, name) for name in shared}, device=self.encoders.device
-        )
-
-    def embed(self, item: Listing) -> Embedding:
-        (embedding,) = self.encoders.embed([item])
-        if isinstance(embedding, HagglerError):
-            raise embedding
-        return embedding
-
-    def _read_words(self, item: Listing) -> Features:
-        return self._featurise.of_terms(extract_terms(item))
 
     def _amounts(self, log_prices: np.ndarray) -> list[Decimal]:
         currency = self.manifest.currency

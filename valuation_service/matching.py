@@ -87,7 +87,6 @@ class MatchingNetwork(Arrays):
         return Outputs(weights, adjusted, (weights * adjusted).sum(-1), self.typical_reach * xp.exp(doubt))
 
     def match(self, evidence: Evidence) -> Match:
-        """The mean of the members, still as one weight and one adjusted price for each comparable."""
         inputs = (
             evidence.pair_inputs,
             evidence.item_inputs,
@@ -96,8 +95,15 @@ class MatchingNetwork(Arrays):
             evidence.similarity,
         )
         outputs = self.forward(np, *(array[None, None] for array in inputs))
-        each = outputs.weights[:, 0].astype(np.float64) + 1e-12
-        total = each.sum(0)
-        adjusted = evidence.anchor + (each * outputs.adjusted[:, 0]).sum(0) / total
-        weights = total / total.sum()
-        return Match(weights, adjusted, float(weights @ adjusted), outputs.reach[:, 0].sum(0) / len(each))
+        return mean_of_members(evidence, outputs.weights[:, 0], outputs.adjusted[:, 0], outputs.reach[:, 0])
+
+
+def mean_of_members(
+    evidence: Evidence, weights: np.ndarray, adjusted: np.ndarray, reach: np.ndarray
+) -> Match:
+    """One item's outputs, by member, as one weight and one adjusted price for each comparable."""
+    each = weights.astype(np.float64) + 1e-12
+    total = each.sum(0)
+    adjusted = evidence.anchor + (each * adjusted).sum(0) / total
+    weights = total / total.sum()
+    return Match(weights, adjusted, float(weights @ adjusted), reach.sum(0) / len(each))

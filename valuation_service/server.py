@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from haggler import limits
 from haggler import valuation_wire as wire
 from haggler.deadlines import check_deadline
-from haggler.errors import HagglerError, InvalidInput
+from haggler.errors import InvalidInput
 from haggler.listing import Listing
 from haggler.server_settings import DEFAULTS, ServerSettings
 from haggler.serving import Server, rpc
@@ -87,7 +87,7 @@ def serve_market(
         yield server, live.estimator.info()
 
 
-def _listing_or_error(item: pb.Listing) -> Listing | HagglerError:
+def _listing_or_error(item: pb.Listing) -> Listing | InvalidInput:
     try:
         return wire.decode_listing(item)
     except InvalidInput as error:

@@ -50,15 +50,12 @@ def onnx_runner(folder: Path, threads: int = 1) -> Runner:
     return lambda inputs: [session.run(None, {"input": one[None]})[0][0] for one in inputs]
 
 
-def torch_runner(spec: EncoderSpec, device: Device) -> Runner:
-    """Half precision on a GPU, and full precision on a CPU."""
+def torch_runner(spec: EncoderSpec, device: Device, *, half: bool = True) -> Runner:
     import torch
 
     from indexer.encoders.networks import load_network
 
-    network = load_network(spec.kind, spec.name).to(
-        device, torch.float16 if device == "cuda" else torch.float32
-    )
+    network = load_network(spec.kind, spec.name).to(device, torch.float16 if half else torch.float32)
 
     @torch.inference_mode()
     def run(inputs: Sequence[np.ndarray]) -> np.ndarray:

@@ -33,6 +33,7 @@ def build_shard(folder: Path, points: Iterable[Point], count: int, dimension: in
         optimizers=edge.EdgeOptimizersConfig(
             indexing_threshold=1_000, default_segment_number=1, max_segment_size=10**9
         ),
+        max_search_threads=1,  # there is one segment to search, and idle threads spin
         wal_enabled=False,  # an unfinished shard is never published
     )
     try:

@@ -19,8 +19,9 @@ from indexer.market import MarketFolder
 from indexer.staging import EncoderChoice, Report
 from indexer.store import QdrantServer
 from indexer.store import server as server_module
-from valuation_service.estimator import Model, open_estimator
+from valuation_service.estimator import open_estimator
 from valuation_service.fitting.indexing import Change, index_market
+from valuation_service.model import Model
 
 KAYAK = {"id": "kayak", "title": "Red sea kayak", "price": "$600"}
 

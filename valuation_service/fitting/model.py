@@ -10,12 +10,12 @@ from indexer.preparation import Prepared
 from indexer.progress import Progress
 from indexer.store import Store, StoreBuilder
 from indexer.terms import label
-from valuation_service.estimator import Model
 from valuation_service.fitting.conformal import calibrate
 from valuation_service.fitting.discount import fit_to_market
 from valuation_service.fitting.examples import make_examples
 from valuation_service.fitting.network import train_network
 from valuation_service.fitting.regression import fit_regression
+from valuation_service.model import Model
 from valuation_service.retrieval import Retriever, store_dimension, store_point
 
 _SALES_FOR_SOLD_BASIS = 30

@@ -13,6 +13,7 @@ from valuation_service.evidence import ITEM_INPUTS, PAIR_INPUTS
 from valuation_service.fitting.examples import Example
 from valuation_service.fitting.threads import one_thread
 from valuation_service.matching import EMBEDDING, HIDDEN, HOPS, MatchingNetwork
+from valuation_service.matching_batches import PADDING, stack
 
 _MEMBERS = 4
 _BATCH = 96
@@ -21,7 +22,6 @@ _MOST_STEPS = 400
 _LEARNING_RATE = 0.01
 _WEIGHT_DECAY = 0.2
 _FEWEST_EXAMPLES = 200  # with fewer, the untrained network (similarity weights, full adjustment) does better
-_PADDING = -100.0
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Trained:
 
 @one_thread()
 def train_network(examples: Sequence[Example], progress: Progress) -> Trained:
-    inputs = _stack(examples)
+    inputs = stack([example.evidence for example in examples])
     targets = torch.tensor([example.target for example in examples], dtype=torch.float32)
     left_out = torch.tensor([example.row % _MEMBERS for example in examples])
     random = torch.Generator().manual_seed(0)
@@ -84,27 +84,12 @@ def _descend(
         schedule.step()
 
 
-def _stack(examples: Sequence[Example]) -> list[torch.Tensor]:
-    """The arguments of `MatchingNetwork.forward`, padded to one number of comparables."""
-
-    def padded(name: str, value: float = 0.0) -> torch.Tensor:
-        arrays = [torch.from_numpy(getattr(example.evidence, name)) for example in examples]
-        return torch.nn.utils.rnn.pad_sequence(arrays, batch_first=True, padding_value=value).float()
-
-    return [
-        *map(padded, ("pair_inputs", "item_inputs", "prices", "adjustments")),
-        padded("similarity", _PADDING),
-    ]
-
-
 def _standardisation(inputs: Sequence[torch.Tensor], targets: torch.Tensor) -> dict[str, torch.Tensor]:
-    pairs, items = inputs[0][inputs[-1] > _PADDING], inputs[1]
+    pairs, items = inputs[0][inputs[-1] > PADDING], inputs[1]
 
     def scale(values: torch.Tensor) -> torch.Tensor:
         spread = values.std(0, correction=0)
-        return torch.where(
-            spread > 1e-4, spread + 0.02, torch.inf
-        )  # what never varied in training is ignored
+        return torch.where(spread > 1e-4, spread + 0.02, torch.inf)  # what never varied is ignored
 
     return {
         "pair_mean": pairs.mean(0),
