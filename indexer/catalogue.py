@@ -13,7 +13,7 @@ import numpy as np
 from haggler.listing import Listing
 from haggler.money import to_minor
 from indexer.arrays import Arrays
-from indexer.features import Features
+from indexer.features import Profiles
 from indexer.records import Record, plain_link
 from indexer.terms import label
 
@@ -63,7 +63,7 @@ def code(text: str) -> int:
 
 def build_catalogue(
     records: Sequence[Record],
-    features: Sequence[Features],
+    profiles: Profiles,
     aliases: Iterable[tuple[Record, int]],
     currency: str,
 ) -> Catalogue:
@@ -86,12 +86,12 @@ def build_catalogue(
         day=days,
         category=np.array([code(record.listing.category) for record in records], np.uint32),
         condition=np.array([code(record.listing.condition) for record in records], np.uint32),
-        described=np.array([one.described for one in features]),
-        pictured=np.array([one.pictured for one in features]),
-        dense=np.array([one.dense for one in features]),
-        sketch_terms=np.array([one.sketch_terms for one in features]),
-        sketch_weights=np.array([one.sketch_weights for one in features]),
-        title_vectors=np.array([one.title_vector for one in features], np.float16),
+        described=profiles.described,
+        pictured=profiles.pictured,
+        dense=profiles.dense,
+        sketch_terms=profiles.sketch_terms,
+        sketch_weights=profiles.sketch_weights,
+        title_vectors=profiles.title_vector,
         name_hashes=np.array([name for name, _ in names], np.int64),
         name_rows=np.array([row for _, row in names], np.int32),
         card_bytes=np.frombuffer(b"".join(cards), np.uint8),

@@ -14,6 +14,7 @@ import numpy as np
 
 from haggler.errors import InvalidInput
 from haggler.listing import Photo, photo_bytes
+from indexer.computed import Computed
 from indexer.encoders.encoders import Embedding, PhotoEncoder, TextEncoder, mean_photo
 from indexer.encoders.runners import CORES
 from indexer.encoders.spec import Kind
@@ -79,20 +80,18 @@ class EmbeddingFile:
                 new += self._db.executemany("INSERT OR IGNORE INTO photos VALUES (?, ?, ?)", rows).rowcount
         return outcomes, new
 
-    def read(self, records: Iterable[Record]) -> list[Embedding]:
-        titles = {
-            title: _vector(blob) for title, blob in self._db.execute("SELECT title, vector FROM titles")
-        }
-        photos = {
-            digest: _vector(blob) for digest, blob in self._db.execute("SELECT digest, vector FROM photos")
-        }
-        return [
-            Embedding(
-                titles[mask_money(record.listing.title)],
-                mean_photo([photos[digest] for digest in record.photos]),
-            )
-            for record in records
-        ]
+    def read(self, records: Sequence[Record]) -> Sequence[Embedding]:
+        """Each is fetched when it is asked for, so the file must stay open."""
+
+        def vector(query: str, key: str) -> np.ndarray:
+            return _vector(self._db.execute(query, (key,)).fetchone()[0])
+
+        def embedding(record: Record) -> Embedding:
+            title = vector("SELECT vector FROM titles WHERE title = ?", mask_money(record.listing.title))
+            photos = [vector("SELECT vector FROM photos WHERE digest = ?", one) for one in record.photos]
+            return Embedding(title, mean_photo(photos))
+
+        return Computed(embedding, records)
 
     def forget(self, kind: Kind) -> None:
         with self._db:

@@ -5,7 +5,7 @@ directions in which the embeddings vary most.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from itertools import chain
 
@@ -23,7 +23,6 @@ SKETCH = {Block.TITLE_WORDS: slice(0, 32), Block.ALL_WORDS: slice(32, 96), Block
 SKETCH_SIZE = 120
 
 _BUCKET_MASK = 2**BUCKET_BITS - 1
-_POOLED_WORDS = 96
 _SAMPLE = 20_000  # listings, for the projections
 # Words weigh more the rarer they are. Numbers and fields do not: a common year is no less telling.
 _BY_RARITY = np.isin(
@@ -50,6 +49,41 @@ class Features:
     described: bool
     pictured: bool
     new_price: float | None
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """The `Features` that listings are compared by, with a row for each listing."""
+
+    dense: np.ndarray
+    sketch_terms: np.ndarray
+    sketch_weights: np.ndarray
+    title_vector: np.ndarray
+    described: np.ndarray
+    pictured: np.ndarray
+
+    @classmethod
+    def of(cls, features: Sequence[Features]) -> "Profiles":
+        first, count = features[0], len(features)
+        arrays = {}
+        for name in (field.name for field in fields(cls)):
+            like = np.asarray(getattr(first, name), np.float16 if name == "title_vector" else None)
+            arrays[name] = np.empty((count, *like.shape), like.dtype)
+        for row, one in enumerate(features):
+            for name, array in arrays.items():
+                array[row] = getattr(one, name)
+        return cls(**arrays)
+
+    def __getitem__(self, rows: int | slice) -> "Profiles":
+        return Profiles(*(array[rows] for array in vars(self).values()))
+
+    def keeping(self, rows: Sequence[int]) -> "Profiles":
+        """Moves these rows, which ascend, to the front: a copy would double a large market's memory."""
+        for array in vars(self).values():
+            for start in range(0, len(rows), _SAMPLE):
+                step = rows[start : start + _SAMPLE]
+                array[start : start + len(step)] = array[step]
+        return self[: len(rows)]
 
 
 @dataclass(frozen=True)
@@ -135,7 +169,7 @@ def fit_featuriser(
     return Featuriser(vocabulary, encoder)
 
 
-def sketch_similarities(terms: np.ndarray, weights: np.ndarray, to: Features) -> np.ndarray:
+def sketch_similarities(terms: np.ndarray, weights: np.ndarray, to: Features | Profiles) -> np.ndarray:
     """[listings, 3]: the cosine of each sketched block, between many listings and one."""
     table = np.zeros(2**16, np.float32)
     table[to.sketch_terms.astype(np.uint16)] = to.sketch_weights
@@ -151,7 +185,7 @@ class _WordPool:
         self._tokens_of = lru_cache(maxsize=2**17)(encoder.tokens)
 
     def tokens(self, terms: Terms) -> np.ndarray:
-        return np.fromiter(chain.from_iterable(map(self._tokens_of, terms.words[:_POOLED_WORDS])), np.int64)
+        return np.fromiter(chain.from_iterable(map(self._tokens_of, terms.words)), np.int64)
 
     def pool(self, terms: Terms, rarity: np.ndarray) -> np.ndarray:
         tokens = self.tokens(terms)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from indexer.features import PHOTO, Features
+from indexer.features import PHOTO, Features, Profiles
 
 
 def are_reposts(
-    item: Features, dense: np.ndarray, similarities: np.ndarray, described: np.ndarray
+    item: Features | Profiles, dense: np.ndarray, similarities: np.ndarray, described: np.ndarray
 ) -> np.ndarray:
     """Which adverts repeat `item`: the same description or photo under a like title. A title alone is not enough.
 

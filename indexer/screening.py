@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from indexer.features import SKETCH, Features, sketch_similarities
+from indexer.features import SKETCH, Profiles, sketch_similarities
 from indexer.records import Record
 from indexer.reposts import are_reposts
 from indexer.terms import Block
@@ -29,31 +29,25 @@ def is_wanted_post(title: str) -> bool:
     return _WANTED.search(title) is not None
 
 
-def repost_groups(records: Sequence[Record], features: Sequence[Features]) -> np.ndarray:
+def repost_groups(records: Sequence[Record], profiles: Profiles) -> np.ndarray:
     """A group number for each listing. Sales are never grouped: each one happened."""
-    adverts = np.array(
-        [
-            row
-            for row, one in enumerate(features)
-            if not records[row].sold_price and (one.described or one.pictured)
-        ],
-        np.int64,
-    )
+    unsold = np.array([not record.sold_price for record in records])
+    adverts = np.flatnonzero(unsold & (profiles.described | profiles.pictured))
     pairs = [
         (first, second)
-        for first, second in sorted(_likely_pairs(adverts, features))
-        if _is_repost(features[first], features[second])
+        for first, second in _likely_pairs(adverts, profiles)
+        if _is_repost(profiles[first], profiles[second : second + 1])
     ]
     firsts, seconds = np.array(pairs, np.int64).reshape(-1, 2).T
     links = coo_array((np.ones(len(pairs)), (firsts, seconds)), shape=(len(records), len(records)))
     return connected_components(links, directed=False)[1]
 
 
-def _likely_pairs(rows: np.ndarray, features: Sequence[Features]) -> set[tuple[int, int]]:
+def _likely_pairs(rows: np.ndarray, profiles: Profiles) -> set[tuple[int, int]]:
     """Min-hashing, so that the work grows with the listings and not with their pairs."""
     if not len(rows):
         return set()
-    terms = np.array([features[row].sketch_terms[SKETCH[Block.ALL_WORDS]] for row in rows], np.uint32)
+    terms = profiles.sketch_terms[rows, SKETCH[Block.ALL_WORDS]].view(np.uint32)
     terms = np.where(terms > 0, terms, terms[:, :1])  # an empty place repeats the heaviest term
     multipliers = np.random.default_rng(0).integers(2**31, size=(_BANDS, 3), dtype=np.uint32) * 2 + 1
     pairs: set[tuple[int, int]] = set()
@@ -70,12 +64,6 @@ def _likely_pairs(rows: np.ndarray, features: Sequence[Features]) -> set[tuple[i
     return pairs
 
 
-def _is_repost(first: Features, second: Features) -> bool:
-    return bool(
-        are_reposts(
-            first,
-            second.dense[None],
-            sketch_similarities(second.sketch_terms[None], second.sketch_weights[None], first),
-            np.array([second.described]),
-        )[0]
-    )
+def _is_repost(first: Profiles, second: Profiles) -> bool:
+    similarities = sketch_similarities(second.sketch_terms, second.sketch_weights, first)
+    return bool(are_reposts(first, second.dense, similarities, second.described)[0])

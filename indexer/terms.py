@@ -36,6 +36,7 @@ class Block(IntEnum):
 
 _DESCRIPTION_CHARS = 2_000
 _OPENING_WORDS = 30
+_KEPT_WORDS = 96
 _TITLE_REPEATS = 3  # in ALL_WORDS
 
 _TITLE_WORD = re.compile(r"[^\W\d_]+|\d+")
@@ -72,7 +73,7 @@ _MONEY_NAME = re.compile(r"price|asking|cost|\brent\b|deposit", re.IGNORECASE)
 class Terms:
     keys: np.ndarray  # sorted; the block in the high bits, the bucket in the low BUCKET_BITS
     counts: np.ndarray
-    words: list[str]  # the title's, then the description's
+    words: list[str]  # the title's, then the first of the description's
     described: bool
     new_price: float | None
 
@@ -108,7 +109,11 @@ def extract_terms(item: Listing) -> Terms:
     keys, counts = np.unique(numbers << BUCKET_BITS | buckets, return_counts=True)
     new_price = stated_new_price(f"{item.title.casefold()}\n{description}")
     return Terms(
-        keys.astype(np.int32), counts.astype(np.float32), title_words + words, bool(words), new_price
+        keys.astype(np.int32),
+        counts.astype(np.float32),
+        (title_words + words)[:_KEPT_WORDS],
+        bool(words),
+        new_price,
     )
 
 

@@ -49,7 +49,7 @@ class Trial:
 def load_market(folder: MarketFolder, estimator: Estimator, progress: Progress) -> Prepared:
     records = folder.records()
     with closing(EmbeddingFile(folder.embeddings_path)) as embeddings:
-        vectors = embeddings.read(records)
+        vectors = list(embeddings.read(records))
     return prepare(records, vectors, estimator.encoders.text, estimator.manifest.currency, progress)
 
 
