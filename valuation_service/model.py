@@ -23,8 +23,10 @@ class Model:
     discount: DiscountNet
 
     def save(self, folder: Path) -> None:
+        """A part that is already in the folder stays as it is."""
         for name, part in vars(self).items():
-            part.save(folder / name)
+            if not (folder / name).exists():
+                part.save(folder / name)
 
     @classmethod
     def load(cls, folder: Path) -> "Model":

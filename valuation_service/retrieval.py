@@ -37,6 +37,7 @@ _RECENCY_DAYS = 365
 _QUERY_TERMS = 16  # the heaviest; more cost time and find nothing better
 _STORED_TERMS = 40
 _CATEGORY_SIZE = 15
+_CROWDED = 20_000  # listings. More are then nearly as alike as the best, so the store must propose more
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ class Retriever:
         )
 
     def find(self, query: Query, where: Filter | None = None, count: int = COMPARABLES) -> Found:
-        catalogue, vectors, breadth = self._catalogue, _search_vectors(query), count + count // 2
+        catalogue, vectors = self._catalogue, _search_vectors(query)
+        breadth = 3 * count if len(catalogue) > _CROWDED else count + count // 2
         named = catalogue.rows_named(query.item)
         unfiltered = self._store.search(vectors, None, breadth)  # finds the item itself, whatever the filter
         allowed = self._store.search(vectors, _conditions(where), breadth) if where else unfiltered

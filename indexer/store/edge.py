@@ -20,8 +20,10 @@ _FIXED_BYTES, _COPIES = 64 << 20, 3  # the most that a build was seen to hold on
 def build_shard(folder: Path, points: Iterable[Point], count: int, dimension: int) -> "EdgeStore":
     folder.mkdir()
     _check_room(folder, count, dimension)
+    # Searches read the int8 copy, so the vectors themselves can be coarse and stay on disk.
+    half, cold = edge.VectorStorageDatatype.Float16, edge.Memory.Cold
     config = edge.EdgeConfig(
-        vectors={"dense": edge.EdgeVectorParams(dimension, edge.Distance.Dot)},
+        vectors={"dense": edge.EdgeVectorParams(dimension, edge.Distance.Dot, datatype=half, memory=cold)},
         sparse_vectors={"terms": edge.EdgeSparseVectorParams()},
         hnsw_config=edge.HnswIndexConfig(
             m=GRAPH_LINKS if count > _SCANNED_POINTS else 0,
@@ -29,7 +31,7 @@ def build_shard(folder: Path, points: Iterable[Point], count: int, dimension: in
             full_scan_threshold=5_000,
             payload_m=0,
         ),
-        quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8),
+        quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8, memory=edge.Memory.Pinned),
         optimizers=edge.EdgeOptimizersConfig(
             indexing_threshold=1_000, default_segment_number=1, max_segment_size=10**9
         ),

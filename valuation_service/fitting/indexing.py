@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
+from indexer.catalogue import Catalogue
 from indexer.editing import Edit
 from indexer.embeddings import EmbeddingFile
 from indexer.encoders.runners import PRECISION
@@ -67,6 +68,8 @@ def index_market(
 
         folder = market.new_generation()
         prepared = prepare(records, embeddings.read(records), encoder, currency, progress)
+        prepared.catalogue.save(folder / "catalogue")  # the largest part, which need not stay in memory
+        prepared = replace(prepared, catalogue=Catalogue.load(folder / "catalogue"))
         fitted = fit_model(prepared, partial(build_store, folder, qdrant), progress)
 
         progress("Publishing", 0, None)
