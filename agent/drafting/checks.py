@@ -31,12 +31,14 @@ _TAKING = re.compile(r"\bi(?:'ll| will| can)? (?:accept|take|do) (?:it|that|your
 _STUTTER = re.compile(r"\b(\w+)(?:,| or| and)? \1\b")
 _OTHER_ROLE = {
     "seller": re.compile(
-        r"\bi(?:'\w+)?(?: (?!you)\w+){0,4} (?:pay|buy|spend|purchase|afford|take it)\b|"
+        r"\bi(?:'\w+)?(?: (?!you)\w+){0,4} (?:pay|buy|spend|purchase|afford|take it|(?:go|come) up)\b|"
+        r"\bgive you \W?\d|\b(?:highest|most) i\b|\blowest (?:\w+ )?you\b|\byou(?: \w+){0,3} (?:go|come) down\b|"
         r"\b(?:i'm|i am|i was) (?:\w+ )?interested in (?:your|the|this|buying)|"
         r"\byou (?:asking|selling)\b|\btell me (?:\w+ ){0,3}about (?:it|th)"
     ),
     "buyer": re.compile(
-        r"\bi(?:'\w+)?(?: (?!you)\w+){0,4} (?:sell|give it|let it go|take the \W?\d+)\b|"
+        r"\bi(?:'\w+)?(?: (?!you)\w+){0,4} (?:sell|give it|let it go|take the \W?\d+|(?:go|come) down)\b|"
+        r"\blowest i\b|\b(?:too|bit|little) low\b|\byou(?: \w+){0,3} (?:pay|spend|(?:go|come) up)\b|"
         r"\b(?:i'm|i am) (?:\w+ )?(?:selling|asking)\b|\b(?:are|were) you (?:interested|looking to buy)|\bhelp you\b"
     ),
 }

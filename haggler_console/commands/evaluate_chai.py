@@ -84,7 +84,8 @@ def _print_tables(scores: "Scores", both: "Scores", sellers: list[str], kinds: l
     from agent.arena.scores import POOL
     from haggler_console.arena_report import spread
 
-    groups = [(kind, scores) for kind in kinds] + [(_PAPERS_BUYERS, both), (POOL, scores)]
+    papers = [(_PAPERS_BUYERS, both)] if set(_PAPERS_BUYERS.split(", ")) <= set(kinds) else []
+    groups = [*((kind, scores) for kind in kinds), *papers, (POOL, scores)]
     table = Table("Seller", "Buyer", "Accepted", "Revenue", "Offered", "Guarded", "Broken", box=None)
     for seller in sellers:
         for kind, source in groups:

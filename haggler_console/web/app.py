@@ -22,9 +22,8 @@ _FAILURES: dict[int | str, dict[str, Any]] = {
     "default": {"model": outputs.Problem, "description": "An error"}
 }
 
-mimetypes.add_type(
-    "text/javascript", ".js"
-)  # Windows' registry may call it plain text, which no browser runs
+# Windows' registry may call it plain text, which no browser runs.
+mimetypes.add_type("text/javascript", ".js")
 
 
 def make_app(

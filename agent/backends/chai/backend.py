@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 SHIPPED = Path(__file__).parent / "weights"
 WEIGHTS_VARIABLE, CRITIC_VARIABLE = "HAGGLER_CHAI_WEIGHTS", "HAGGLER_CHAI_CRITIC"
-DEFAULT_CRITIC = "prop"
+DEFAULT_CRITIC = "cql"
 
 _loading = threading.Lock()
 
@@ -53,7 +53,6 @@ def language_model(folder: Path) -> "LanguageModel":
 
     from agent.backends.chai.language import LanguageModel
 
-    torch.set_num_threads(
-        1
-    )  # a turn's operations are too small to share out, and other sessions need the cores
+    # A turn's operations are too small to share out, and other sessions need the cores.
+    torch.set_num_threads(1)
     return LanguageModel.load(folder, torch.device("cuda" if torch.cuda.is_available() else "cpu"))

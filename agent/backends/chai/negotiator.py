@@ -19,9 +19,8 @@ from agent.reading.message import Heard
 from agent.rounding import rounded
 from agent.state import State
 
-TEMPERATURE = (
-    0.05  # of the softmax. Half a point of Q is 5% of the asking price, so at 1 the draw is nearly blind
-)
+# Of the softmax. Half a point of Q is 5% of the asking price, so at 1 the draw is nearly blind.
+TEMPERATURE = 0.05
 
 
 class Negotiator:

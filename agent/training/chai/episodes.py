@@ -10,9 +10,8 @@ from agent.training.replay import Step, steps
 from haggler import Valuation
 from haggler.dialogues import Dialogue
 
-_SELLER_FLOOR = Decimal(
-    "0.2"
-)  # of the asking price. The people had no limit, and below this a price is a typo
+# Of the asking price. The people had no limit, and below this a price is a typo.
+_SELLER_FLOOR = Decimal("0.2")
 
 
 def episode(dialogue: Dialogue, valuation: Valuation | None) -> list[Step]:
