@@ -71,8 +71,10 @@ _CUES: dict[Cue, re.Pattern[str]] = {
     "pricing": re.compile(
         r"\bhow much(?: (?:is|for|are you|do you want|would you|were you|can you|"
         r"are they)\b(?! (?:the )?(?:deliver|ship|deposit|postage))|\W*$)|"
-        r"\bwhat(?:'s| is| was) (?:the|your) (?:\w+ )?(?:price|rent|offer)\b|\bwhat (?:are|"
-        r"were) you (?:asking|offering|thinking)|^price\W*$|"
+        r"\bwhat(?:'s| is| was) (?:the|your) (?:(?!original|retail|new|purchase)\w+ )?(?:price|rent|offer)\b|"
+        r"\b(?:tell me|know) (?:the|your) (?:asking )?price\b(?! (?:is|was|when|new))|"
+        r"\b(?:what|how much) (?:does|do) (?:it|this|they) cost\W*$|"
+        r"\bwhat (?:are|were) you (?:asking|offering|thinking)|^price\W*$|"
         r"\bmake (?:me )?an offer|\bwhat price\b|\bwhat (?:\w+ )?(?:would|will|can|do|"
         r"did) you (?:\w+ to )?(?:offer|pay|have in mind|want for)"
     ),

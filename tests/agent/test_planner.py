@@ -193,3 +193,15 @@ def test_it_makes_one_last_offer_before_walking_away_from_someone_near(talk):
     acts = [turn.act for turn in chat.state.said(own=True)]
     assert (acts.count("offer"), acts[-1]) == (1, "quit")
     assert chat.state.own > 380
+
+
+@pytest.mark.parametrize(
+    ("question", "told"),
+    [
+        ("Can you tell me the price of this bike?", True),
+        ("what does it cost?", True),
+        ("what was the original price?", False),
+    ],
+)
+def test_a_question_about_the_price_gets_the_asking_price(talk, question, told):
+    assert ("$450" in talk().say(question).text) == told
