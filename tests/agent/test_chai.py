@@ -132,8 +132,9 @@ def test_missing_weights_and_critics_are_named(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", TINY)
-def test_a_tiny_one_trains_resumes_and_plays(kind, market, dialogues, tmp_path, talk):
+def test_a_tiny_one_trains_resumes_and_plays(kind, market, dialogues, tmp_path, talk, monkeypatch):
     torch.set_num_threads(1)
+    monkeypatch.setattr("agent.training.chai.q_learning._EPOCHS", 2)
     TINY[kind]().save_pretrained(tmp_path / "base")
     AutoTokenizer.from_pretrained(Config.base).save_pretrained(tmp_path / "base")
     folder, more = tmp_path / "run", ["--ablations"] * (kind == "gpt2")
