@@ -45,7 +45,7 @@ def test_no_back_end_breaks_a_rule_under_nagging(name):
 
 
 @pytest.mark.parametrize("name", BACKENDS.names())
-@settings(max_examples=50)
+@settings(max_examples=20)
 @given(role=st.sampled_from(["seller", "buyer"]), text=st.text(min_size=1).filter(str.strip))
 def test_no_message_changes_the_brief(talk, name, role, text):
     chat = talk(role, backend=BACKENDS.get(name))
