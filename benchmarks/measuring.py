@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,9 +11,9 @@ from typing import NamedTuple, Self
 import psutil
 
 from haggler import Listing, ValuationClient
+from haggler_console.supervisor import HAGGLER
 from indexer.files import ReadOptions, read_rows
 
-HAGGLER = [sys.executable, "-m", "haggler_console"]
 _BLOCK = 25
 
 
