@@ -25,7 +25,7 @@ from indexer.encoders import DEFAULT_PHOTO_ENCODER, DEFAULT_TEXT_ENCODER
 from indexer.encoders.cache import install_encoder
 from indexer.encoders.export import export_int8
 from indexer.encoders.networks import load_network
-from indexer.encoders.runners import CORES, onnx_runner
+from indexer.encoders.runners import CORES, SLOWER_FUSIONS, onnx_runner
 
 NEAREST = 32
 TOKENS = 256
@@ -123,7 +123,7 @@ class Tuned:
             export_int8(load_network("text", DEFAULT_TEXT_ENCODER), examples, (free, free), path)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = CORES // workers
-        session = onnxruntime.InferenceSession(path, options)
+        session = onnxruntime.InferenceSession(path, options, disabled_optimizers=SLOWER_FUSIONS)
 
         def value_batch(batch: Sequence[tuple[Listing, list[int]]]) -> list[float]:
             ids = np.full((len(batch), len(batch[-1][1])), -1)

@@ -18,6 +18,7 @@ Runner = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
 
 PRECISION = {"cpu": "int8", "cuda": "fp16"}
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+SLOWER_FUSIONS = ["SkipLayerNormFusion"]  # on a CPU it takes longer than the two steps that it replaces
 _GPU_BATCH = 256
 
 
@@ -45,7 +46,9 @@ def onnx_runner(folder: Path, threads: int = 1) -> Runner:
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    session = onnxruntime.InferenceSession(folder / "model.onnx", options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(
+        folder / "model.onnx", options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_FUSIONS
+    )
     # One input a call: dynamic int8 scales a batch as a whole, so a vector would depend on its batch-mates.
     return lambda inputs: [session.run(None, {"input": one[None]})[0][0] for one in inputs]
 
