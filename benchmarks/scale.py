@@ -25,7 +25,7 @@ from haggler import Listing
 from indexer.market import MarketFolder
 from indexer.masking import mask_money
 from indexer.store import Conditions, Vectors
-from valuation_service.appraiser import Appraiser, only
+from valuation_service.appraiser import Appraiser, Request, only
 from valuation_service.estimator import Estimator, open_estimator
 
 EMBEDDED = 100_000
@@ -96,7 +96,7 @@ def recall(estimator: Estimator, items: list[Listing]) -> float:
     exact, shares = Appraiser(estimator.manifest, estimator.model, everything, estimator.encoders), []
     for item in items:
         embedding = estimator.embed(item)
-        wanted = only(exact.appraise([item], [embedding])).found.rows
+        wanted = only(exact.appraise([Request(item)], [embedding])).found.rows
         shares.append(np.isin(wanted, estimator.appraise(item, embedding).found.rows).mean())
     return float(np.mean(shares))
 

@@ -2,9 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import partial
 from pathlib import Path
 
 import click
@@ -17,6 +16,7 @@ from indexer.encoders.runners import CORES
 from indexer.files import Row, write_rows
 from indexer.photos import decode_photo
 from indexer.records import Identities
+from indexer.steps import in_steps
 
 ValueMany = Callable[[Sequence[Listing]], Sequence[Valuation | HagglerError]]
 
@@ -52,14 +52,8 @@ def value_rows(rows: Iterable[Row], value_many: ValueMany) -> Iterator[Priced]:
     items = (
         (row, row.listing and replace(row.listing, id=identify(row.listing, row.sold_price))) for row in rows
     )
-    pending: deque[Future[list[Priced]]] = deque()
-    with ThreadPoolExecutor(CORES) as pool:
-        while step := list(islice(items, _ROWS_A_STEP)):
-            pending.append(pool.submit(_value_step, step, value_many))
-            if len(pending) > CORES:
-                yield from pending.popleft().result()
-        for future in pending:
-            yield from future.result()
+    for priced in in_steps(partial(_value_step, value_many=value_many), items, _ROWS_A_STEP, CORES):
+        yield from priced
 
 
 def report(results: Iterable[Priced], as_json: bool, saved: Path | None) -> None:

@@ -6,7 +6,6 @@ They are committed in small steps, so only what changed is embedded, and a run t
 import hashlib
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,6 +21,7 @@ from indexer.masking import mask_money
 from indexer.photos import thumbnail
 from indexer.progress import Progress
 from indexer.records import Record
+from indexer.steps import in_steps
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS titles (title TEXT PRIMARY KEY, vector BLOB NOT NULL);
@@ -113,15 +113,9 @@ def _in_steps(
     work: Callable[[Sequence[_Job]], _Done], jobs: Sequence[_Job], size: int, progress: Progress, stage: str
 ) -> Iterable[_Done]:
     """Runs the jobs on all cores, and yields each step's result in order."""
-    pool = ThreadPoolExecutor(CORES)
-    try:
-        for number, done in enumerate(
-            pool.map(work, (jobs[at : at + size] for at in range(0, len(jobs), size))), 1
-        ):
-            yield done
-            progress(stage, min(number * size, len(jobs)), len(jobs))
-    finally:
-        pool.shutdown(cancel_futures=True)  # on Ctrl-C, do not finish the queue first
+    for number, done in enumerate(in_steps(work, jobs, size, CORES), 1):
+        yield done
+        progress(stage, min(number * size, len(jobs)), len(jobs))
 
 
 def _blob(vector: np.ndarray) -> bytes:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 from haggler.errors import InvalidInput, NotFound
@@ -21,6 +20,14 @@ from valuation_service.retrieval import COMPARABLES, Found, Query, Retriever
 Failure = InvalidInput | NotFound  # what is wrong with one item, and not with the others
 
 _Done = TypeVar("_Done")
+
+
+@dataclass(frozen=True)
+class Request:
+    item: Listing
+    where: Filter | None = None
+    readout: bool = False
+    count: int = COMPARABLES
 
 
 @dataclass(frozen=True)
@@ -74,21 +81,23 @@ class Appraiser:
 
     def appraise(
         self,
-        items: Sequence[Listing | Failure],
+        requests: Sequence[Request],
         embeddings: Sequence[Embedding | Failure],
-        where: Filter | None = None,
-        count: int = COMPARABLES,
-        words: Sequence[Features] | None = None,
+        words: Sequence[Features | Failure] | None = None,
     ) -> list[Appraisal | Failure]:
         """Each step is taken for all the items before the next, which keeps its code and data in the cache."""
-        features = each(self._featurise.with_embedding, words or each(self.read_words, items), embeddings)
-        queries = each(partial(self._retriever.query, where=where), items, features)
-        found = each(partial(self._find, where=where, count=count), queries)
+        words = words or each(self.read_words, [request.item for request in requests])
+        features = each(self._featurise.with_embedding, words, embeddings)
+        queries = each(self._query, requests, features)
+        found = each(self._find, requests, queries)
         evidence = each(self._gather, queries, found)
         return each(self._with_range, found, evidence, self._match(evidence))
 
-    def _find(self, query: Query, where: Filter | None, count: int) -> Found:
-        found = self._retriever.find(query, where, count)
+    def _query(self, request: Request, features: Features) -> Query:
+        return self._retriever.query(request.item, features, request.where)
+
+    def _find(self, request: Request, query: Query) -> Found:
+        found = self._retriever.find(query, request.where, request.count)
         if not len(found.rows):
             raise NotFound("no other listing in the market matches the filter")
         return found

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import fields
 from decimal import Decimal
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,16 +16,19 @@ from haggler.errors import NotFound
 from haggler.listing import Listing
 from haggler.money import decimals, from_minor
 from haggler.valuation import Comparable, Filter, MarketInfo, Readout, Valuation
+from indexer.batching import Batcher
 from indexer.encoders.encoders import Embedding, Encoders, PhotoEncoder, TextEncoder
 from indexer.encoders.runners import CORES, Device
 from indexer.features import Features
 from indexer.market import Manifest, MarketFolder
 from indexer.store import QdrantServer, Store
 from indexer.store.engines import open_store
-from valuation_service.appraiser import Appraisal, Appraiser, Failure, each, only
+from valuation_service.appraiser import Appraisal, Appraiser, Failure, Request, each, only
 from valuation_service.calibration import verdict
 from valuation_service.model import Model
 from valuation_service.retrieval import COMPARABLES
+
+_BATCH_SIZE = {"cpu": 16, "cuda": 64}
 
 _beside = ThreadPoolExecutor(1, "words")
 
@@ -42,46 +44,47 @@ class Estimator:
         # The encoders run side by side, but the rest is small steps in Python. Threads that shared those would
         # pass the interpreter back and forth at each one, so they take turns, unless they wait for a server.
         self._turn = nullcontext() if manifest.qdrant_url else threading.Lock()
+        self.batch_size = _BATCH_SIZE[encoders.device]
+        lanes = 2 * CORES if manifest.qdrant_url else CORES
+        self._of_text = Batcher(self._value_batch, self.batch_size, lanes)
+        # A photo takes as long as twenty titles, so it holds up none of them.
+        self._of_photos = Batcher(
+            self._value_batch, 1 if encoders.device == "cpu" else self.batch_size, CORES
+        )
 
     def value(self, item: Listing, where: Filter | None = None, readout: bool = False) -> Valuation:
-        worded = _beside.submit(self._read_words, item)  # the encoders leave Python and the other cores free
-        embedding = self.embed(item)
-        words = None if worded.cancel() else [worded.result()]
-        return only(self.value_embedded([item], [embedding], where, readout, words))
+        return only(self.value_many([item], where, readout))
 
     def value_many(
         self, items: Sequence[Listing | Failure], where: Filter | None = None, readout: bool = False
     ) -> list[Valuation | Failure]:
         """An item that cannot be valued has its error in its place, and so has one that came as an error."""
-        embedded = iter(self.encoders.embed([item for item in items if isinstance(item, Listing)]))
-        return self.value_embedded(items, each(lambda _: next(embedded), items), where, readout)
+        requests = [Request(item, where, readout) for item in items if isinstance(item, Listing)]
+        results = iter(self._submit(requests))
+        return each(lambda _: next(results), items)
 
     def value_embedded(
         self,
-        items: Sequence[Listing | Failure],
+        requests: Sequence[Request],
         embeddings: Sequence[Embedding | Failure],
-        where: Filter | None = None,
-        readout: bool = False,
-        words: Sequence[Features] | None = None,
+        words: Sequence[Features | Failure] | None = None,
     ) -> list[Valuation | Failure]:
         with self._turn:
-            appraisals = self._appraiser.appraise(items, embeddings, where, words=words)
-            return each(partial(self._valuation, readout=readout), items, embeddings, appraisals)
+            appraisals = self._appraiser.appraise(requests, embeddings, words)
+            return each(self._valuation, requests, embeddings, appraisals)
 
-    def appraise(
-        self, item: Listing, embedding: Embedding, where: Filter | None = None, count: int = COMPARABLES
-    ) -> Appraisal:
+    def appraise(self, item: Listing, embedding: Embedding) -> Appraisal:
         with self._turn:
-            return only(self._appraiser.appraise([item], [embedding], where, count))
+            return only(self._appraiser.appraise([Request(item)], [embedding]))
 
     def comparables(
         self, item: Listing, where: Filter | None = None, count: int = COMPARABLES
     ) -> Sequence[Comparable]:
         try:
-            appraisal = self.appraise(item, self.embed(item), where, count)
+            valuation = only(self._submit([Request(item, where, count=count)]))
         except NotFound:
             return ()
-        return self._comparables(appraisal, np.arange(len(appraisal.found.rows)))
+        return sorted(valuation.comparables, key=lambda comparable: -comparable.similarity)
 
     def info(self) -> MarketInfo:
         shared = {field.name for field in fields(MarketInfo)} - {"device"}
@@ -92,14 +95,24 @@ class Estimator:
     def embed(self, item: Listing) -> Embedding:
         return only(self.encoders.embed([item]))
 
-    def _read_words(self, item: Listing) -> Features:
-        with self._turn:
-            return self._appraiser.read_words(item)
+    def _submit(self, requests: Sequence[Request]) -> list[Valuation | Failure]:
+        pictured = any(request.item.photos for request in requests)
+        return (self._of_photos if pictured else self._of_text)(requests)
 
-    def _valuation(
-        self, item: Listing, embedding: Embedding, appraisal: Appraisal, readout: bool
-    ) -> Valuation:
-        manifest, model = self.manifest, self.model
+    def _value_batch(self, requests: Sequence[Request]) -> list[Valuation | Failure]:
+        items = [request.item for request in requests]
+        # A lone item finds the service idle, and the encoders leave Python and the other cores free.
+        worded = _beside.submit(self._read_words, items) if len(items) == 1 else None
+        embeddings = self.encoders.embed(items)
+        words = worded.result() if worded and not worded.cancel() else None
+        return self.value_embedded(requests, embeddings, words)
+
+    def _read_words(self, items: Sequence[Listing]) -> list[Features | Failure]:
+        with self._turn:
+            return each(self._appraiser.read_words, items)
+
+    def _valuation(self, request: Request, embedding: Embedding, appraisal: Appraisal) -> Valuation:
+        item, manifest, model = request.item, self.manifest, self.model
         match, below, above = appraisal.match, appraisal.below, appraisal.above
         confidence = model.calibration.confidence(appraisal.evidence, below, above)
         gap = math.log(item.price) - match.value if item.price else None
@@ -117,7 +130,7 @@ class Estimator:
             confidence=confidence,
             comparables=self._comparables(appraisal, np.argsort(-match.weights, kind="stable")),
             generation=manifest.generation,
-            readout=self._readout(embedding, appraisal) if readout else None,
+            readout=self._readout(embedding, appraisal) if request.readout else None,
         )
 
     def _amounts(self, log_prices: np.ndarray) -> list[Decimal]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 
 from haggler import limits
 from haggler import valuation_wire as wire
@@ -13,15 +14,16 @@ from haggler.serving import Server, rpc
 from haggler.v1 import valuation_pb2 as pb
 from haggler.v1.valuation_pb2_grpc import add_ValuationServiceServicer_to_server
 from haggler.valuation import MarketInfo
-from indexer.encoders.runners import CORES, Device
+from indexer.encoders.runners import Device
 from indexer.market import MarketFolder
+from indexer.steps import in_steps
 from indexer.store import QdrantServer
 from indexer.thumbnails import read_thumbnail
 from valuation_service.live import LiveMarket
 from valuation_service.retrieval import COMPARABLES
 
-_GPU_THREADS = 64  # a batch is made of the requests that are waiting at once
-_BATCH_STEP = {"cpu": 8, "cuda": 64}  # items between two looks at the deadline
+_THREADS = 64  # a batch is made of the requests that are waiting at once
+_STEPS_AT_ONCE = 2  # of one call's batch: one is in the encoders while the other is in Python
 
 
 class ValuationServicer:
@@ -41,12 +43,12 @@ class ValuationServicer:
                 f"the batch has {len(request.items):,} items; the limit is {limits.BATCH_ITEMS:,}"
             )
         items, where = list(map(_listing_or_error, request.items)), wire.decode_filter(request.filter)
-        estimator, results = self._market.estimator, []
-        step = _BATCH_STEP[estimator.encoders.device]
-        for start in range(0, len(items), step):
+        estimator, reply = self._market.estimator, pb.ValueBatchResponse()
+        value_many = partial(estimator.value_many, where=where, readout=request.with_readout)
+        for results in in_steps(value_many, items, estimator.batch_size, _STEPS_AT_ONCE):
             check_deadline()
-            results += estimator.value_many(items[start : start + step], where, request.with_readout)
-        return pb.ValueBatchResponse(results=map(wire.encode_result, results))
+            reply.results.extend(map(wire.encode_result, results))
+        return reply
 
     @rpc
     def FindComparables(self, request: pb.FindComparablesRequest) -> pb.FindComparablesResponse:
@@ -78,7 +80,7 @@ def serve_market(
     settings: ServerSettings = DEFAULTS,
 ) -> Iterator[tuple[Server, MarketInfo]]:
     """Serves until the block ends. Port 0 means any free one."""
-    server = Server(port, threads=_GPU_THREADS if device == "cuda" else 2 * CORES, settings=settings)
+    server = Server(port, threads=_THREADS, settings=settings)
     name = pb.DESCRIPTOR.services_by_name["ValuationService"].full_name
     with (
         closing(LiveMarket(market, device, qdrant)) as live,

@@ -10,7 +10,7 @@ import numpy as np
 import onnxruntime
 
 from haggler.errors import NotPossible
-from indexer.encoders.batching import Batcher
+from indexer.batching import Batcher
 from indexer.encoders.spec import EncoderSpec
 
 Device = Literal["cpu", "cuda"]

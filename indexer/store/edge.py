@@ -10,6 +10,7 @@ import qdrant_edge as edge
 
 from haggler.errors import NotPossible
 from indexer.store import GRAPH_BUILD_BREADTH, GRAPH_LINKS, GRAPH_SEARCH_BREADTH, Conditions, Point, Vectors
+from indexer.store.sparse_files import copy_sparse
 
 # Up to here, scanning the int8 vectors is as quick as walking a graph, misses nothing and builds at once.
 _SCANNED_POINTS = 12_000
@@ -71,7 +72,7 @@ class EdgeStore:
     def __init__(self, folder: Path) -> None:
         # The open shard keeps its files mapped, so the copy can go at once and a killed process leaves none.
         with tempfile.TemporaryDirectory(prefix="haggler-shard-", ignore_cleanup_errors=True) as copy:
-            shutil.copytree(folder, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            shutil.copytree(folder, copy, dirs_exist_ok=True, copy_function=copy_sparse)
             self._shard = edge.EdgeShard.load(copy)
         self._params = edge.SearchParams(
             hnsw_ef=GRAPH_SEARCH_BREADTH, quantization=edge.QuantizationSearchParams(rescore=False)

@@ -6,12 +6,15 @@ import secrets
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from qdrant_client import QdrantClient
 
 from haggler import Unavailable
 from indexer.store import Conditions, Point, QdrantServer, Vectors
 from indexer.store import server as server_module
 from indexer.store.engines import build_store, open_store, release_store
+from indexer.store.sparse_files import copy_sparse
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:Payload indexes have no effect", "ignore:Local mode performs exact"
@@ -93,3 +96,18 @@ def test_a_collection_is_dropped_only_when_no_reader_holds_it(generation, qdrant
 def test_a_server_that_is_down_is_named(generation, unused_port):
     with pytest.raises(Unavailable, match=f"Qdrant server at http://127.0.0.1:{unused_port}"):
         build_store(generation, QdrantServer(f"http://127.0.0.1:{unused_port}"), POINTS, len(POINTS), 12)
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 3 << 20), st.integers(1, 2 << 20)), max_size=3), st.integers(0, 4 << 20)
+)
+@settings(max_examples=25)
+def test_a_file_with_holes_is_copied_exactly(tmp_path_factory, writes, size):
+    source, target = (tmp_path_factory.mktemp("sparse") / name for name in ("source", "target"))
+    with source.open("wb") as file:
+        file.truncate(size)
+        for at, count in writes:
+            file.seek(at)
+            file.write(np.random.default_rng(at).bytes(count))
+    copy_sparse(str(source), str(target))
+    assert target.read_bytes() == source.read_bytes()

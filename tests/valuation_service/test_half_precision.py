@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 
 from haggler import Filter, InvalidInput, Listing
 from haggler_console.commands.demo import SAMPLE
@@ -11,8 +10,6 @@ from indexer.files import ReadOptions, read_rows
 from indexer.market import MarketFolder
 from valuation_service.estimator import open_estimator
 from valuation_service.matching_batches import HalfPrecisionMatcher
-
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
 
 def in_torch(market, device, half):
@@ -24,7 +21,7 @@ def in_torch(market, device, half):
     return estimator
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def test_values_are_within_one_percent_of_float32(sample_market, device):
     items = [row.listing for row in read_rows([SAMPLE], ReadOptions())][::6]
     half, full = in_torch(sample_market, device, True), in_torch(sample_market, "cpu", False)

@@ -8,7 +8,7 @@ import numpy as np
 
 from haggler.valuation import Valuation
 from indexer.progress import Progress
-from valuation_service.appraiser import only
+from valuation_service.appraiser import Request, only
 from valuation_service.evaluation import baselines
 from valuation_service.evaluation.paper import attention_estimates, published_estimates
 from valuation_service.evaluation.scores import Estimates, Figure, figure, score
@@ -113,7 +113,7 @@ def table_one(trial: Trial, training: Sequence[Case], progress: Progress) -> dic
 
 
 def _value(trial: Trial, cases: Sequence[Case]) -> list[Valuation]:
-    results = [trial.estimator.value_embedded([case.item], [case.embedding]) for case in cases]
+    results = [trial.estimator.value_embedded([Request(case.item)], [case.embedding]) for case in cases]
     return list(map(only, results))
 
 
