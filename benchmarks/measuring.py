@@ -1,7 +1,6 @@
 """What the valuation's benchmarks share: timing calls and commands, and running the service."""
 
 import os
-import re
 import subprocess
 import time
 from collections.abc import Callable, Sequence
@@ -11,7 +10,7 @@ from typing import NamedTuple, Self
 import psutil
 
 from haggler import Listing, ValuationClient
-from haggler_console.supervisor import HAGGLER
+from haggler_console.supervisor import HAGGLER, Service
 from indexer.files import ReadOptions, read_rows
 
 _BLOCK = 25
@@ -64,23 +63,18 @@ def print_latencies(title: str, times: dict[str, list[float]]) -> None:
         print(f"  {name}: median {medians[name]:.2f} ms, p95 {slow:.1f} ms, {ratio:.2f}x Haggler's time")
 
 
-class Served:
+class Served(Service):
     """`haggler serve` in a process of its own, and a client of it."""
 
     def __init__(self, market: Path, device: str = "cpu") -> None:
-        line = [*HAGGLER, "serve", "--market", str(market), "--port", "0", "--device", device]
-        self._process = subprocess.Popen(line, stderr=subprocess.PIPE, text=True)
-        self.address = next(
-            found[0] for said in self._process.stderr if (found := re.search(r"127\.0\.0\.1:\d+", said))
-        )
-        self.client = ValuationClient(self.address)
+        super().__init__(["serve", "--market", str(market), "--device", device], 0)
+        self.client = ValuationClient(self.local_address())
 
     def megabytes(self) -> int:
-        return psutil.Process(self._process.pid).memory_info().rss >> 20
+        return psutil.Process(self.process.pid).memory_info().rss >> 20
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._process.terminate()
-        self._process.communicate()
+        self.close()

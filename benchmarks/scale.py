@@ -108,7 +108,7 @@ def main(source: Path, heldout: Path, sizes: list[int], folder: Path) -> None:
         market, files = MarketFolder(folder / f"market-{size}"), folder / f"listings-{size}"
         write(real, size, files, market)
         built = run("index", files, "--market", market.path, "--device", "cpu")
-        disk = sum(path.stat().st_size for path in market.path.rglob("*")) >> 20
+        disk = sum(512 * path.stat().st_blocks for path in market.path.rglob("*")) >> 20
         print(f"{size:,} listings, {market.manifest().listings:,} comparables, {disk:,} MB on disk")
         print(f"  Index: {built.seconds:.0f} s, {built.megabytes:,} MB at the peak", flush=True)
         with Served(market.path) as served:

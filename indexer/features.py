@@ -24,6 +24,7 @@ SKETCH_SIZE = 120
 
 _BUCKET_MASK = 2**BUCKET_BITS - 1
 _SAMPLE = 20_000  # listings, for the projections
+_ROWS_A_MOVE = 10_000
 # Words weigh more the rarer they are. Numbers and fields do not: a common year is no less telling.
 _BY_RARITY = np.isin(
     np.arange(len(Block)),
@@ -80,8 +81,8 @@ class Profiles:
     def keeping(self, rows: Sequence[int]) -> "Profiles":
         """Moves these rows, which ascend, to the front: a copy would double a large market's memory."""
         for array in vars(self).values():
-            for start in range(0, len(rows), _SAMPLE):
-                step = rows[start : start + _SAMPLE]
+            for start in range(0, len(rows), _ROWS_A_MOVE):
+                step = rows[start : start + _ROWS_A_MOVE]
                 array[start : start + len(step)] = array[step]
         return self[: len(rows)]
 

@@ -1,13 +1,17 @@
 """Keeps a service on its market's newest generation."""
 
+import ctypes
+import gc
 import logging
+import os
 import threading
+from weakref import WeakSet
 
 from haggler.errors import HagglerError
 from indexer.encoders.runners import Device
 from indexer.market import MarketFolder
 from indexer.store import QdrantServer
-from valuation_service.estimator import open_estimator
+from valuation_service.estimator import Estimator, open_estimator
 
 _POLL_SECONDS = 0.5
 
@@ -20,6 +24,7 @@ class LiveMarket:
     def __init__(self, market: MarketFolder, device: Device, qdrant: QdrantServer | None) -> None:
         self._market, self._qdrant = market, qdrant
         self.estimator = open_estimator(market, device, qdrant)
+        self._retired: WeakSet[Estimator] = WeakSet()  # until their last requests end
         self._stopped = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._watcher.start()
@@ -31,14 +36,28 @@ class LiveMarket:
     def _watch(self) -> None:
         complaint = ""
         while not self._stopped.wait(_POLL_SECONDS):
-            current = self.estimator
+            self._free_retired()
             try:
-                if self._market.manifest().generation != current.manifest.generation:
-                    self.estimator = open_estimator(
-                        self._market, current.encoders.device, self._qdrant, current.encoders
-                    )
-                    _log.info("now serving generation %s", self.estimator.manifest.generation)
+                self._follow()
             except (HagglerError, OSError) as error:
                 if str(error) != complaint:
                     complaint = str(error)
-                    _log.warning("still serving generation %s: %s", current.manifest.generation, complaint)
+                    _log.warning(
+                        "still serving generation %s: %s", self.estimator.manifest.generation, complaint
+                    )
+
+    def _follow(self) -> None:
+        current = self.estimator
+        if self._market.manifest().generation != current.manifest.generation:
+            self.estimator = open_estimator(
+                self._market, current.encoders.device, self._qdrant, current.encoders
+            )
+            self._retired.add(current)
+            _log.info("now serving generation %s", self.estimator.manifest.generation)
+
+    def _free_retired(self) -> None:
+        """An old generation is large but few objects, so Python's collector would be slow to get to it."""
+        if self._retired:
+            gc.collect()
+            if os.name == "posix" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+                trim(0)  # glibc keeps what was freed until it is asked

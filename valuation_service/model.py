@@ -22,10 +22,10 @@ class Model:
     calibration: Calibration
     discount: DiscountNet
 
-    def save(self, folder: Path) -> None:
-        """A part that is already in the folder stays as it is."""
+    def save_fitted(self, folder: Path) -> None:
+        """All but the catalogue, which indexing saves before the fit."""
         for name, part in vars(self).items():
-            if not (folder / name).exists():
+            if part is not self.catalogue:
                 part.save(folder / name)
 
     @classmethod

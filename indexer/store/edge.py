@@ -2,7 +2,9 @@
 
 import shutil
 import tempfile
+import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -70,10 +72,17 @@ class EdgeStore:
     """Only one process can open a shard, so each opens a copy of its own."""
 
     def __init__(self, folder: Path) -> None:
-        # The open shard keeps its files mapped, so the copy can go at once and a killed process leaves none.
-        with tempfile.TemporaryDirectory(prefix="haggler-shard-", ignore_cleanup_errors=True) as copy:
-            shutil.copytree(folder, copy, dirs_exist_ok=True, copy_function=copy_sparse)
-            self._shard = edge.EdgeShard.load(copy)
+        copy, closing = Path(tempfile.mkdtemp(prefix="haggler-shard-")), ExitStack()
+        weakref.finalize(self, closing.close)
+        closing.callback(shutil.rmtree, copy, ignore_errors=True)
+        shutil.copytree(folder, copy, dirs_exist_ok=True, copy_function=copy_sparse)
+        self._shard = edge.EdgeShard.load(str(copy))
+        closing.callback(self._shard.close)
+        # The shard has mapped its files, so they can go now, and a killed process leaves none. Their folders
+        # stay, because closing writes to them.
+        for path in list(copy.rglob("*")):
+            with suppress(OSError):  # a folder, or on Windows an open file
+                path.unlink()
         self._params = edge.SearchParams(
             hnsw_ef=GRAPH_SEARCH_BREADTH, quantization=edge.QuantizationSearchParams(rescore=False)
         )

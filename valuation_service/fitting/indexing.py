@@ -74,7 +74,7 @@ def index_market(
 
         progress("Publishing", 0, None)
         write_records(folder / "listings.jsonl", records)
-        fitted.model.save(folder)
+        fitted.model.save_fitted(folder)
         precisions = {PRECISION[change.encoders.device], *(earlier.precision.split("+") if earlier else ())}
         manifest = Manifest(
             generation=folder.name,
