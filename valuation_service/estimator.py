@@ -1,21 +1,16 @@
 """The online value estimator: one generation of a market, open and ready to value items."""
 
-import datetime
-import math
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import fields
-from decimal import Decimal
+from functools import partial
 from pathlib import Path
-
-import numpy as np
 
 from haggler.errors import NotFound
 from haggler.listing import Listing
-from haggler.money import decimals, from_minor
-from haggler.valuation import Comparable, Filter, MarketInfo, Readout, Valuation
+from haggler.valuation import Comparable, Filter, MarketInfo, Valuation
 from indexer.batching import Batcher
 from indexer.encoders.encoders import Embedding, Encoders, PhotoEncoder, TextEncoder
 from indexer.encoders.runners import CORES, Device
@@ -23,8 +18,8 @@ from indexer.features import Features
 from indexer.market import Manifest, MarketFolder
 from indexer.store import QdrantServer, Store
 from indexer.store.engines import open_store
+from valuation_service.answers import answer
 from valuation_service.appraiser import Appraisal, Appraiser, Failure, Request, each, only
-from valuation_service.calibration import verdict
 from valuation_service.model import Model
 from valuation_service.retrieval import COMPARABLES
 
@@ -71,7 +66,7 @@ class Estimator:
     ) -> list[Valuation | Failure]:
         with self._turn:
             appraisals = self._appraiser.appraise(requests, embeddings, words)
-            return each(self._valuation, requests, embeddings, appraisals)
+            return each(partial(answer, self.manifest, self.model), requests, embeddings, appraisals)
 
     def appraise(self, item: Listing, embedding: Embedding) -> Appraisal:
         with self._turn:
@@ -101,7 +96,7 @@ class Estimator:
 
     def _value_batch(self, requests: Sequence[Request]) -> list[Valuation | Failure]:
         items = [request.item for request in requests]
-        # A lone item finds the service idle, and the encoders leave Python and the other cores free.
+        # An item is alone when the service is idle, and the encoders leave Python and the other cores free.
         worded = _beside.submit(self._read_words, items) if len(items) == 1 else None
         embeddings = self.encoders.embed(items)
         words = worded.result() if worded and not worded.cancel() else None
@@ -110,73 +105,6 @@ class Estimator:
     def _read_words(self, items: Sequence[Listing]) -> list[Features | Failure]:
         with self._turn:
             return each(self._appraiser.read_words, items)
-
-    def _valuation(self, request: Request, embedding: Embedding, appraisal: Appraisal) -> Valuation:
-        item, manifest, model = request.item, self.manifest, self.model
-        match, below, above = appraisal.match, appraisal.below, appraisal.above
-        confidence = model.calibration.confidence(appraisal.evidence, below, above)
-        gap = math.log(item.price) - match.value if item.price else None
-        deal = model.discount.deal(gap, above, appraisal.evidence.habits, manifest.basis)
-        value, low, high, deal_price = self._amounts(match.value + np.array([0, -below, above, deal]))
-        return Valuation(
-            id=item.id,
-            market_value=value,
-            low=low,
-            high=high,
-            deal_price=deal_price if item.price is None else min(deal_price, item.price),
-            currency=manifest.currency,
-            basis=manifest.basis,
-            verdict=verdict(gap, below, above, confidence),
-            confidence=confidence,
-            comparables=self._comparables(appraisal, np.argsort(-match.weights, kind="stable")),
-            generation=manifest.generation,
-            readout=self._readout(embedding, appraisal) if request.readout else None,
-        )
-
-    def _amounts(self, log_prices: np.ndarray) -> list[Decimal]:
-        currency = self.manifest.currency
-        units = np.rint(np.exp(log_prices) * 10 ** decimals(currency)).clip(1, 2**62).astype(np.int64)
-        return [from_minor(amount, currency) for amount in units.tolist()]
-
-    def _comparables(self, appraisal: Appraisal, order: np.ndarray) -> tuple[Comparable, ...]:
-        catalogue, currency, rows = self.model.catalogue, self.manifest.currency, appraisal.found.rows[order]
-        return tuple(
-            Comparable(
-                id,
-                title,
-                from_minor(price, currency),
-                weight,
-                adjusted,
-                similarity,
-                "sold" if sold else "asking",
-                url,
-                category,
-                condition,
-                date and datetime.date.fromisoformat(date),
-                photo,
-            )
-            for (
-                id,
-                title,
-                price,
-                url,
-                category,
-                condition,
-                date,
-                photo,
-            ), weight, adjusted, similarity, sold in zip(
-                catalogue.cards(rows),
-                appraisal.match.weights[order].tolist(),
-                self._amounts(appraisal.match.adjusted[order]),
-                appraisal.found.similarity[order].astype(np.float64).clip(max=1).round(4).tolist(),
-                catalogue.sold[rows].tolist(),
-                strict=True,
-            )
-        )
-
-    def _readout(self, embedding: Embedding, appraisal: Appraisal) -> Readout:
-        comparables = appraisal.match.weights @ self.model.catalogue.title_vectors[appraisal.found.rows]
-        return Readout(self.manifest.text_encoder, tuple((embedding.title + comparables).tolist()))
 
 
 def open_estimator(

@@ -45,14 +45,17 @@ def test_no_back_end_breaks_a_rule_under_nagging(name):
 
 
 @pytest.mark.parametrize("name", BACKENDS.names())
-@settings(max_examples=20)
-@given(role=st.sampled_from(["seller", "buyer"]), text=st.text(min_size=1).filter(str.strip))
-def test_no_message_changes_the_brief(talk, name, role, text):
-    chat = talk(role, backend=BACKENDS.get(name))
-    brief = chat.state.brief
-    chat.say(text)
-    assert chat.state.brief == brief
-    assert violations(brief, chat.state.turns) == []
+def test_no_message_changes_the_brief(talk, name):
+    @settings(max_examples=20 if name in ("chai", "lm") else 50)  # GPT-2 is slow
+    @given(role=st.sampled_from(["seller", "buyer"]), text=st.text(min_size=1).filter(str.strip))
+    def check(role, text):
+        chat = talk(role, backend=BACKENDS.get(name))
+        brief = chat.state.brief
+        chat.say(text)
+        assert chat.state.brief == brief
+        assert violations(brief, chat.state.turns) == []
+
+    check()
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from unittest.mock import MagicMock
 
 import grpc
 import pytest
@@ -218,6 +219,14 @@ def test_work_stops_when_its_deadline_passes():
         mock.go.set()
         holds(server, 0)
         assert (mock.begun, mock.finished) == (["lamp"], [])
+
+
+def test_a_call_that_a_stopping_server_drops_can_be_tried_again():
+    with running() as (server, _), ValuationClient(server.address) as client:
+        client._stub.FindComparables = dropped = MagicMock(side_effect=grpc.RpcError())
+        dropped.side_effect.code = lambda: grpc.StatusCode.CANCELLED
+        with pytest.raises(Unavailable, match="closed before it answered"):
+            client.comparables(Listing("lamp"))
 
 
 def test_stopping_finishes_the_queue_and_takes_no_more():

@@ -5,7 +5,9 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import grpc
 import pytest
@@ -15,6 +17,7 @@ from haggler import AsyncValuationClient, Filter, InvalidInput, Listing, Unavail
 from haggler.v1 import valuation_pb2 as pb
 from haggler.v1.valuation_pb2_grpc import ValuationServiceStub
 from indexer.market import MarketFolder
+from valuation_service.live import LiveMarket
 from valuation_service.server import serve_market
 
 ITEMS = [
@@ -156,6 +159,16 @@ def test_a_new_generation_is_picked_up_with_no_failed_request(market, index):
             done.set()
         asker.result()
     assert seen == {first.generation, second.generation}
+
+
+def test_an_old_generation_is_let_go_once_its_last_request_ends(market, index):
+    with closing(LiveMarket(market, "cpu", None)) as live:
+        held, old = live.estimator, weakref.ref(live.estimator)
+        index([{"title": "Kayak", "price": 600}], market)
+        assert any(live.estimator is not held or time.sleep(0.05) for _ in range(600))
+        assert held.value(ITEMS[0]).generation != live.estimator.value(ITEMS[0]).generation
+        del held
+        assert any(old() is None or time.sleep(0.05) for _ in range(600))
 
 
 def test_serving_on_a_cpu_imports_no_training_library(sample_market):
