@@ -79,7 +79,7 @@ class Tree:
         mask = attention_mask(new.sees(self._places), body.dtype)[None, None]
         return body(
             torch.tensor([ids], device=body.device),
-            past_key_values=self._cache,
+            cache=self._cache,
             attention_mask=mask.to(body.device),
             position_ids=new.position[None].to(body.device),
             use_cache=True,
