@@ -77,9 +77,9 @@ def _print_figures(title: str, rows: Mapping[str, Figures], columns: Mapping[str
 
 
 def _print_table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    table = Table("", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table("", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for heading in headings:
-        table.add_column(heading, justify="right")
+        table.add_column(heading, justify="right", overflow="fold")
     for name, *cells in rows:
         table.add_row(printable(name), *cells)
     out.print(f"\n{title}", style="bold")

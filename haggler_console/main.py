@@ -1,6 +1,7 @@
 """The `haggler` command: finds the subcommand, and turns an error into one line and an exit code."""
 
 import importlib
+import io
 import os
 import sys
 
@@ -65,6 +66,8 @@ def haggler() -> None:
 def main() -> None:
     for name, value in _QUIET.items():
         os.environ.setdefault(name, value)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe's encoding lacks most characters
+        sys.stdout.reconfigure(errors="replace")
     from haggler.errors import HagglerError  # after the above: gRPC reads its setting on import
 
     try:

@@ -1,4 +1,5 @@
 import datetime
+import os
 
 import click
 from click.testing import CliRunner
@@ -57,3 +58,9 @@ def test_a_dry_run_shows_the_columns_the_listings_and_what_is_skipped(tmp_path, 
     ):
         assert part in printed
     assert "\x1b" not in printed
+
+
+def test_a_title_that_the_terminal_cannot_show_does_not_stop_the_run(tmp_path, haggler_command):
+    (file := tmp_path / "listings.csv").write_text("title,price\nLamp 灯,$5\n", encoding="utf-8")
+    done = haggler_command("index", file, "--dry-run", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert done.returncode == 0 and "Lamp ?" in done.stdout
