@@ -12,8 +12,9 @@ from haggler.v1 import valuation_pb2 as pb
 from haggler.v1.valuation_pb2_grpc import ValuationServiceStub
 from haggler.valuation import Comparable, Filter, MarketInfo, Valuation
 
-# Small enough that a call full of photos ends well within its deadline on a CPU.
-_BATCH_ITEMS = 64
+# Large enough to keep the service busy, and small enough that a call ends well within its deadline on a CPU.
+_BATCH_ITEMS = 256
+_BATCH_PHOTOS = 64
 _BATCH_BYTES = limits.MESSAGE_BYTES // 4
 
 
@@ -101,6 +102,7 @@ class _Batch:
 
     entries: list[pb.Listing | HagglerError] = field(default_factory=list)
     size: int = 0
+    photos: int = 0
 
     def request(self, where: Filter | None, readout: bool) -> pb.ValueBatchRequest:
         items = [entry for entry in self.entries if isinstance(entry, pb.Listing)]
@@ -116,11 +118,13 @@ def _batches(items: Iterable[Listing]) -> Iterator[_Batch]:
     for item in items:
         entry = _encode(item)
         size = entry.ByteSize() if isinstance(entry, pb.Listing) else 0
-        if len(batch.entries) == _BATCH_ITEMS or (batch.entries and batch.size + size > _BATCH_BYTES):
+        full = len(batch.entries) == _BATCH_ITEMS or batch.photos >= _BATCH_PHOTOS
+        if full or (batch.entries and batch.size + size > _BATCH_BYTES):
             yield batch
             batch = _Batch()
         batch.entries.append(entry)
         batch.size += size
+        batch.photos += len(item.photos)
     if batch.entries:
         yield batch
 

@@ -46,7 +46,7 @@ def stub(address):
 def test_an_item_gets_one_value_alone_in_a_batch_and_under_load(client, estimator):
     alone = [client.value(item) for item in ITEMS]
     assert alone == [estimator.value(item) for item in ITEMS]
-    assert client.value_many(ITEMS * 20) == alone * 20
+    assert client.value_many(ITEMS * 70) == alone * 70  # more than one call holds
     with ThreadPoolExecutor(16) as pool:
         assert list(pool.map(client.value, ITEMS * 20)) == alone * 20
 
