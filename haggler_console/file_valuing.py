@@ -21,6 +21,7 @@ from indexer.steps import in_steps
 ValueMany = Callable[[Sequence[Listing]], Sequence[Valuation | HagglerError]]
 
 _ROWS_A_STEP = 32
+_STEPS_AT_ONCE = min(CORES, 8)  # more would only fill a service's queue
 _COLUMNS = ("market_value", "low", "high", "deal_price", "verdict", "confidence")
 
 
@@ -52,7 +53,7 @@ def value_rows(rows: Iterable[Row], value_many: ValueMany) -> Iterator[Priced]:
     items = (
         (row, row.listing and replace(row.listing, id=identify(row.listing, row.sold_price))) for row in rows
     )
-    for priced in in_steps(partial(_value_step, value_many=value_many), items, _ROWS_A_STEP, CORES):
+    for priced in in_steps(partial(_value_step, value_many=value_many), items, _ROWS_A_STEP, _STEPS_AT_ONCE):
         yield from priced
 
 
