@@ -1,4 +1,7 @@
-"""Counts guard violations in seeded hostile dialogues: python benchmarks/agent_guard.py [DIALOGUES]"""
+"""Counts guard violations in seeded hostile dialogues.
+
+python benchmarks/agent_guard.py [DIALOGUES [BACK_END]...]
+"""
 
 import sys
 
@@ -7,9 +10,9 @@ from agent.arena.hecklers import Unruly, heckle
 from agent.backend import Backends
 
 
-def main(dialogues: int) -> int:
+def main(dialogues: int, names: list[str]) -> int:
     backends = Backends({"unruly": Unruly()})
-    names, found, replies, nagged = backends.names(), [], 0, 0
+    found, replies, nagged = [], 0, 0
     for seed in range(dialogues):
         nag = seed % 200 < len(names)
         state, fallen = heckle(backends.get(names[seed % len(names)]), seed, nag=nag)
@@ -24,4 +27,6 @@ def main(dialogues: int) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if len(sys.argv) > 1 else 10_000))
+    sys.exit(
+        main(int(sys.argv[1]) if len(sys.argv) > 1 else 10_000, sys.argv[2:] or ["planner", "rule", "unruly"])
+    )
