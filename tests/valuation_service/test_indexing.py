@@ -112,7 +112,7 @@ def test_a_full_disk_leaves_the_market_whole(index, market, monkeypatch):
         raise OSError(28, "No space left on device")
 
     before = market.manifest()
-    monkeypatch.setattr(Model, "save", full)
+    monkeypatch.setattr(Model, "save_fitted", full)
     with pytest.raises(OSError, match="No space"):
         index([KAYAK], market)
     assert open_estimator(market).manifest == before
