@@ -69,9 +69,7 @@ class _Connection:
                     raise Unavailable(
                         f"cannot reach {where}: {self._doubt(error.details() or '')}"
                     ) from error
-                case (
-                    grpc.StatusCode.CANCELLED
-                ):  # what a stopping server does with a call that it had not begun
+                case grpc.StatusCode.CANCELLED:  # by a stopping server, which had not begun the call
                     raise Unavailable(f"the connection to {where} closed before it answered") from error
                 case grpc.StatusCode.UNAUTHENTICATED:
                     problem = "refused the token" if self._metadata else "needs a token"

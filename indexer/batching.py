@@ -33,20 +33,22 @@ class Batcher(Generic[_Job, _Done]):
         self._callers = 0
 
     def __call__(self, jobs: Sequence[_Job]) -> list[_Done]:
-        tickets = [_Ticket(job) for job in jobs]
         with self._queueing:
             self._callers += 1
-            if not (alone := self._callers == 1 and len(jobs) == 1):
-                self._queue.extend(tickets)
+            alone = self._callers == 1 and len(jobs) == 1
         try:
-            if alone:
-                return list(self._run(jobs))
-            for _ in range(0, len(tickets), self._size):
-                self._lanes.submit(self._run_next_batch)
-            return [ticket.result.result() for ticket in tickets]
+            return list(self._run(jobs)) if alone else self._through_queue(jobs)
         finally:
             with self._queueing:
                 self._callers -= 1
+
+    def _through_queue(self, jobs: Sequence[_Job]) -> list[_Done]:
+        tickets = [_Ticket(job) for job in jobs]
+        with self._queueing:
+            self._queue.extend(tickets)
+        for _ in range(0, len(tickets), self._size):
+            self._lanes.submit(self._run_next_batch)
+        return [ticket.result.result() for ticket in tickets]
 
     def _run_next_batch(self) -> None:
         with self._queueing:

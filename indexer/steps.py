@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import islice
 from typing import TypeVar
 
@@ -18,7 +19,7 @@ def in_steps(
     jobs, pool = iter(jobs), ThreadPoolExecutor(threads)
     try:
         while step := list(islice(jobs, size)):
-            pending.append(pool.submit(work, step))
+            pending.append(pool.submit(copy_context().run, work, step))  # with the caller's deadline
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:

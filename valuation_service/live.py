@@ -1,13 +1,12 @@
 """Keeps a service on its market's newest generation."""
 
-import ctypes
 import gc
 import logging
-import os
 import threading
 from weakref import WeakSet
 
 from haggler.errors import HagglerError
+from haggler.memory import return_freed_memory
 from indexer.encoders.runners import Device
 from indexer.market import MarketFolder
 from indexer.store import QdrantServer
@@ -59,5 +58,4 @@ class LiveMarket:
         """An old generation is large but few objects, so Python's collector would be slow to get to it."""
         if self._retired:
             gc.collect()
-            if os.name == "posix" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-                trim(0)  # glibc keeps what was freed until it is asked
+            return_freed_memory()

@@ -6,7 +6,6 @@ from functools import partial
 
 from haggler import limits
 from haggler import valuation_wire as wire
-from haggler.deadlines import check_deadline
 from haggler.errors import InvalidInput
 from haggler.listing import Listing
 from haggler.server_settings import DEFAULTS, ServerSettings
@@ -46,7 +45,6 @@ class ValuationServicer:
         estimator, reply = self._market.estimator, pb.ValueBatchResponse()
         value_many = partial(estimator.value_many, where=where, readout=request.with_readout)
         for results in in_steps(value_many, items, estimator.batch_size, _STEPS_AT_ONCE):
-            check_deadline()
             reply.results.extend(map(wire.encode_result, results))
         return reply
 

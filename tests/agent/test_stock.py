@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from decimal import Decimal
@@ -15,6 +14,7 @@ from haggler import AsyncNegotiationClient, InvalidInput, NegotiationClient, Not
 from haggler_console.live_stock import LiveStock
 from haggler_console.stock_reader import StockOptions, read_stock
 from indexer.files import ReadOptions
+from tests.waiting import until
 
 STOCK = """SKU,Title,Price,Lowest price,Notes,Colour,Bought for,Why selling
 bike-1,Trek FX 3,$450,$383,Pickup in Oakland on weekends.,red,211,debts
@@ -193,9 +193,6 @@ def test_a_bad_photo_costs_only_the_photo(file):
 
 
 def test_a_saved_file_is_picked_up_and_a_broken_one_is_not(file, caplog):
-    def until(condition):
-        assert any(condition() or time.sleep(0.02) for _ in range(1500))
-
     with closing(LiveStock(file, lambda: read(file))) as live:
         file.write_text(STOCK.replace("$383", "$399"))
         until(lambda: live().mandate("bike-1").limit == 399)

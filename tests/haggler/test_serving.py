@@ -30,6 +30,7 @@ from haggler.server_settings import ServerSettings
 from haggler.serving import Server, rpc
 from haggler.v1 import valuation_pb2 as pb
 from haggler.v1 import valuation_pb2_grpc as pb_grpc
+from tests.waiting import until
 
 TOKEN = "made-up-token-0123456789"
 
@@ -70,14 +71,6 @@ def metrics(server):
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with opener.open(f"http://{server.metrics_address}/metrics") as page:
         return page.read().decode()
-
-
-def until(condition):
-    for _ in range(3000):
-        if condition():
-            return
-        time.sleep(0.01)
-    pytest.fail("it never happened")
 
 
 def holds(server, calls):

@@ -1,6 +1,6 @@
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import Context
 from itertools import count
 from types import SimpleNamespace
 
@@ -10,6 +10,7 @@ from haggler import TimedOut, Unavailable
 from haggler.deadlines import current_call
 from indexer.batching import Batcher
 from indexer.steps import in_steps
+from tests.waiting import until
 
 
 def crowd(work, jobs, call=lambda batcher, job: batcher([job])):
@@ -29,8 +30,7 @@ def crowd(work, jobs, call=lambda batcher, job: batcher([job])):
         pool.submit(batcher, [None, None])
         begun.wait(30)
         futures = [pool.submit(call, batcher, job) for job in jobs]
-        while len(batcher._queue) < len(jobs):
-            time.sleep(0.01)
+        until(lambda: len(batcher._queue) == len(jobs))
         go.set()
     return futures, batches
 
@@ -45,6 +45,12 @@ def test_one_callers_fault_fails_no_other():
     (bad, good), _ = crowd(lambda batch: [1 / job for job in batch], [0, 4])
     assert isinstance(bad.exception(), ZeroDivisionError)
     assert good.result() == [0.25]
+
+
+def test_a_failed_batch_reaches_its_caller():
+    for jobs in ([0], [0, 4]):
+        with pytest.raises(ZeroDivisionError):
+            Batcher(lambda batch: [1 / job for job in batch], size=8)(jobs)
 
 
 def test_a_store_that_is_down_is_not_asked_again_for_each():
@@ -64,6 +70,18 @@ def test_a_job_whose_deadline_passed_in_the_queue_is_not_run():
     (late, timely), batches = crowd(list, [0, 5], call)
     assert isinstance(late.exception(), TimedOut)
     assert (timely.result(), batches) == ([5], [[5]])
+
+
+def test_no_more_of_a_call_in_steps_is_run_once_its_deadline_has_passed():
+    done = []
+
+    def call():
+        current_call.set(SimpleNamespace(is_active=lambda: True, time_remaining=lambda: not done))
+        list(in_steps(Batcher(lambda batch: done.extend(batch) or batch, size=2), range(20), 2, 1))
+
+    with pytest.raises(TimedOut):
+        Context().run(call)
+    assert done == [0, 1]
 
 
 @pytest.mark.parametrize("lanes", [1, 3])

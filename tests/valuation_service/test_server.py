@@ -17,6 +17,7 @@ from haggler import AsyncValuationClient, Filter, InvalidInput, Listing, Unavail
 from haggler.v1 import valuation_pb2 as pb
 from haggler.v1.valuation_pb2_grpc import ValuationServiceStub
 from indexer.market import MarketFolder
+from tests.waiting import until
 from valuation_service.live import LiveMarket
 from valuation_service.server import serve_market
 
@@ -165,10 +166,10 @@ def test_an_old_generation_is_let_go_once_its_last_request_ends(market, index):
     with closing(LiveMarket(market, "cpu", None)) as live:
         held, old = live.estimator, weakref.ref(live.estimator)
         index([{"title": "Kayak", "price": 600}], market)
-        assert any(live.estimator is not held or time.sleep(0.05) for _ in range(600))
+        until(lambda: live.estimator is not old())
         assert held.value(ITEMS[0]).generation != live.estimator.value(ITEMS[0]).generation
         del held
-        assert any(old() is None or time.sleep(0.05) for _ in range(600))
+        until(lambda: old() is None)
 
 
 def test_serving_on_a_cpu_imports_no_training_library(sample_market):

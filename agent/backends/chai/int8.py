@@ -4,14 +4,13 @@ The kernel scales each block of each token's activations by itself. So GPT-2's f
 no precision, and a token's result does not depend on which others are computed with it.
 """
 
-import ctypes
-import platform
-
 import onnxruntime
 import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
+
+from haggler.memory import return_freed_memory
 
 _BLOCK = 128
 _INT8_ARITHMETIC = 4  # MatMulNBits' accuracy_level
@@ -69,5 +68,4 @@ def quantise(model: nn.Module) -> None:
                 weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
                 if weight.shape[1] % _BLOCK == 0:
                     setattr(parent, name, Int8Linear(weight, layer.bias))
-    if platform.libc_ver()[0] == "glibc":  # which would keep the 400 MB of the float weights
-        ctypes.CDLL(None).malloc_trim(0)
+    return_freed_memory()  # the float weights took 400 MB
